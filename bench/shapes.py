@@ -1,0 +1,66 @@
+"""Generated outlines with known masks."""
+
+import numpy as np
+
+from fastsnake.reference.curves import resample
+from fastsnake.reference.raster import fill
+
+KINDS = ("u", "star", "blob")
+
+_U = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1), (-1, 0.35), (0.3, 0.35), (0.3, -0.35), (-1, -0.35)])
+
+
+def u_outline(size=150):
+    """An upright U that spans two thirds of a square frame, as (n, 2) points."""
+    return _U * size / 3 + (size - 1) / 2 + (0.2, 0.3)
+
+
+def random_outline(kind, rng, size=150):
+    """A U, star or blob of random size, place and rotation."""
+    angle = np.linspace(0, 2 * np.pi, 240, endpoint=False)
+    if kind == "u":
+        unit = _U @ (1, 1j) / np.sqrt(2)
+    elif kind == "star":
+        unit = (1 + rng.uniform(0.15, 0.4) * np.cos(rng.integers(3, 8) * angle)) * np.exp(1j * angle)
+    else:
+        waves = sum(rng.normal(0, 0.3 / k) * np.cos(k * angle + rng.uniform(0, 7)) for k in range(2, 7))
+        unit = np.exp(waves + 1j * angle)
+    radius = rng.uniform(0.2, 0.46) * size
+    centre = rng.uniform(radius + 2, size - radius - 3, 2)
+    turned = unit / np.abs(unit).max() * radius * np.exp(1j * rng.uniform(0, 7))
+    return np.column_stack([turned.real, turned.imag]) + centre
+
+
+def truth(outline, size=150):
+    return fill(outline.T, (size, size))
+
+
+def _stroke(points, size):
+    """A one-pixel, anti-aliased line through closely spaced points."""
+    canvas = np.zeros((size, size), np.float32)
+    for corner in np.ndindex(2, 2):
+        pixel = np.floor(points).astype(int) + corner
+        np.add.at(canvas, tuple(pixel.T), np.prod(1 - np.abs(points - pixel), axis=1))
+    return canvas
+
+
+def draw(outline, size=150, rng=None, gaps=0, lines=0, noise=0.0):
+    """The outline as a float32 map with peak 1, with 6 px gaps, stray lines and clipped Gaussian noise."""
+    per_pixel = 4
+    length = np.linalg.norm(outline - np.roll(outline, 1, axis=0), axis=1).sum()
+    points = resample(outline.T, int(length * per_pixel)).T
+    for _ in range(gaps):
+        points = np.roll(points, rng.integers(len(points)), axis=0)[6 * per_pixel :]
+    canvas = _stroke(points, size)
+    for _ in range(lines):
+        start, end = rng.uniform(0, size - 2, (2, 2))
+        line = np.linspace(start, end, int(np.linalg.norm(end - start) * per_pixel))
+        canvas = np.maximum(canvas, _stroke(line, size))
+    canvas = np.minimum(canvas / per_pixel, 1)
+    if noise:
+        canvas = np.maximum(canvas + rng.normal(0, noise, canvas.shape).astype(np.float32), 0)
+    return canvas
+
+
+def dice(first, second):
+    return 2 * np.count_nonzero(first & second) / (np.count_nonzero(first) + np.count_nonzero(second))

@@ -1,0 +1,139 @@
+"""Check what users pass in, and hand it to kernels in the one form each is compiled for."""
+
+import numbers
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.lib.array_utils import byte_bounds
+from numpy.lib.stride_tricks import as_strided
+from numpy.typing import ArrayLike, NDArray
+
+from fastsnake.kernels.compiler import Bytes, Floats, Singles
+from fastsnake.kernels.pixels import DTYPES, Pixels
+
+MIN_SIDE = 3
+MAX_SIDE = 1 << 20
+MAX_PIXELS = 1 << 30
+
+# Python sees Ctrl-C only between kernel calls. A unit of work is about a nanosecond.
+WORK_PER_CALL = 5_000_000
+
+_FLOAT64 = np.dtype(np.float64)
+_KINDS = {dtype: kind for kind, dtype in enumerate(DTYPES)}
+
+
+def as_real(values: ArrayLike, name: str) -> NDArray[Any]:
+    if isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
+        raise TypeError(f"{name} has masked values; say what they stand for with {name}.filled(value)")
+    try:
+        array = np.asarray(values)
+    except ValueError as error:
+        raise ValueError(f"{name} is not a rectangular array: {error}") from None
+    if array.dtype.kind not in "biuf":
+        found = f"{array.dtype} values" if array.ndim else type(values).__name__
+        raise TypeError(f"{name} must be an array of real numbers, not {found}")
+    return array
+
+
+def as_floats(values: ArrayLike, name: str) -> Floats:
+    """Contiguous, aligned, writable float64; copied only if it is not that already."""
+    if type(values) is np.ndarray and values.dtype is _FLOAT64 and values.flags.carray:
+        return values
+    return as_real(values, name).astype(np.float64, order="C")
+
+
+def require_finite(values: NDArray[Any], name: str) -> None:
+    finite = np.isfinite(values)
+    if not finite.all():
+        where = tuple(map(int, np.unravel_index(finite.argmin(), values.shape)))
+        raise ValueError(f"{name} holds {values[where]} at {where}; replace NaN and infinite values")
+
+
+def whole_number(value: int, name: str, least: int, most: int = 2**31 - 1) -> int:
+    if not isinstance(value, numbers.Integral):
+        raise TypeError(f"{name} must be a whole number, not {value!r}")
+    if not least <= value <= most:
+        raise ValueError(f"{name} must be from {least} to {most:,}, not {value}")
+    return int(value)
+
+
+def real_number(value: float, name: str, least: float, most: float) -> float:
+    if not isinstance(value, numbers.Real):
+        raise TypeError(f"{name} must be a number, not {value!r}")
+    if not least <= value <= most:
+        raise ValueError(f"{name} must be from {least:g} to {most:g}, not {value}")
+    return float(value)
+
+
+def one_of(value: str, name: str, choices: tuple[str, ...]) -> str:
+    if not (isinstance(value, str) and value in choices):
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
+    return value
+
+
+def as_image(values: ArrayLike, name: str, colour: bool) -> NDArray[Any]:
+    """A 2-D array, or with `colour` a 3-D one too, in a dtype that kernels read. Values are not looked at."""
+    image = as_real(values, name)
+    if not (image.ndim == 2 or (colour and image.ndim == 3 and 1 <= image.shape[2] <= 4)):
+        wanted = "(rows, columns)" + (" or (rows, columns, 1 to 4 channels)" if colour else "")
+        raise ValueError(f"{name} has shape {image.shape}; it must be {wanted}")
+    height, width = image.shape[:2]
+    if min(height, width) < MIN_SIDE:
+        raise ValueError(f"{name} is {height} x {width}; a contour needs at least {MIN_SIDE} x {MIN_SIDE} pixels")
+    if max(height, width) > MAX_SIDE or height * width > MAX_PIXELS:
+        raise ValueError(f"{name} is {height} x {width}; the limits are {MAX_SIDE:,} a side and {MAX_PIXELS:,} pixels")
+    if image.dtype in _KINDS:
+        return image
+    if image.dtype == bool:
+        return image.view(np.uint8)
+    # Half or extended precision, or the other byte order.
+    return image.astype(np.float32 if np.can_cast(image.dtype, np.float32) else np.float64)
+
+
+def read_only_bytes(array: NDArray[Any]) -> tuple[Bytes, int]:
+    """The memory that an array spans, and where in it the first element lies."""
+    if array.flags.c_contiguous:
+        memory, start = array.reshape(-1).view(np.uint8), 0
+    else:
+        low, high = byte_bounds(array)
+        lowest = array[tuple(slice(-1, None) if stride < 0 else slice(1) for stride in array.strides)]
+        memory, start = as_strided(lowest.reshape(1).view(np.uint8), (high - low,), (1,)), array.ctypes.data - low
+    memory.setflags(write=False)
+    return memory, start
+
+
+def as_pixels(image: NDArray[Any], offset: float = 0.0, scale: float = 1.0) -> Pixels:
+    memory, start = read_only_bytes(image)
+    (row_stride, column_stride), (height, width) = image.strides, image.shape
+    return Pixels(memory, _KINDS[image.dtype], start, row_stride, column_stride, height, width, offset, scale)
+
+
+def is_column_major(image: NDArray[Any]) -> bool:
+    """Kernels read along rows, so for such an image they run several times faster on its transpose."""
+    return abs(image.strides[1]) > abs(image.strides[0]) > 0
+
+
+def row_slices(first: int, end: int, work_per_row: float) -> Iterator[tuple[int, int]]:
+    """Split rows into runs short enough that Ctrl-C is answered promptly."""
+    step = max(1, int(WORK_PER_CALL / work_per_row))
+    for top in range(first, end, step):
+        yield top, min(top + step, end)
+
+
+def value_range(image: NDArray[Any], name: str) -> tuple[float, float]:
+    """The exact smallest and largest values, or an error that names the first pixel that is not finite."""
+    low, high = np.inf, -np.inf
+    for top, bottom in row_slices(0, len(image), image[0].size):
+        extremes = float(image[top:bottom].min()), float(image[top:bottom].max())
+        if not np.isfinite(extremes).all():
+            require_finite(image[:bottom], name)
+        low, high = min(low, extremes[0]), max(high, extremes[1])
+    return low, high
+
+
+def aligned_singles(size: int) -> Singles:
+    """Uninitialised float32 that starts on a cache line; vectors that straddle two cost double."""
+    block = np.empty(size + 16, np.float32)
+    skip = -block.ctypes.data % 64 // 4
+    return block[skip : skip + size]

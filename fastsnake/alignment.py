@@ -1,0 +1,124 @@
+"""Probability alignment (Myronenko and Song, 2009): one annealing run on a map."""
+
+import math
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from fastsnake._annealer import Annealer
+from fastsnake._inputs import as_floats, as_image, is_column_major, one_of, require_finite
+from fastsnake._pyramid import build_pyramid
+from fastsnake._survey import background, first_ring
+from fastsnake.contour import Contour, Status, Step
+from fastsnake.kernels import anneal
+from fastsnake.kernels.compiler import Floats
+from fastsnake.kernels.curves import measure, resample
+from fastsnake.schedule import FastSchedule, PaperSchedule
+
+_SCHEDULES: dict[str, FastSchedule | PaperSchedule] = {"fast": FastSchedule(), "paper": PaperSchedule()}
+# On pure noise a contour finds up to about twice the typical excess over the background.
+_LEAST_CONTRAST = 2.5
+
+
+def align(
+    probability_map: ArrayLike,
+    start: ArrayLike | Contour | None = None,
+    *,
+    schedule: Literal["fast", "paper"] | FastSchedule | PaperSchedule = "fast",
+    e_step: Literal["nearest", "exact", "fgt"] = "nearest",
+    solver: Literal["direct", "cg"] = "direct",
+    history: bool = False,
+) -> Contour:
+    """Fit one closed contour to the ridges of a map.
+
+    Parameters
+    ----------
+    probability_map : (rows, columns) array
+        Non-negative, and large along the boundary. Any real dtype, layout and scale.
+    start : (n, 2) array or Contour, optional
+        (row, column) points. By default an ellipse fitted to the map's mass.
+    schedule : "fast", "paper", FastSchedule or PaperSchedule
+    e_step : "nearest", "exact" or "fgt"
+        Sum over each point's nearest cells of a pyramid, over every pixel, or by the fast Gauss
+        transform. The last two are for studies.
+    solver : "direct" or "cg"
+        Elimination, or conjugate gradients started from the previous points.
+    history : bool
+        Whether to record the contour, σ and energy of every iteration.
+
+    Returns
+    -------
+    Contour
+
+    Examples
+    --------
+    >>> rows, columns = np.indices((100, 120))
+    >>> ring = np.exp(-((np.hypot(rows - 40, columns - 70) - 25) ** 2))
+    >>> contour = align(ring)
+    >>> print(contour.status, round(contour.perimeter / (2 * np.pi)))
+    converged 25
+    """
+    density = as_image(probability_map, "probability_map", colour=False)
+    if not isinstance(schedule, FastSchedule | PaperSchedule):
+        schedule = _SCHEDULES[one_of(schedule, "schedule", tuple(_SCHEDULES))]
+    one_of(e_step, "e_step", ("nearest", "exact", "fgt"))
+    one_of(solver, "solver", ("direct", "cg"))
+    shape = density.shape
+    ring = None if start is None else _checked_start(start, shape)
+    axes = slice(None)
+    if is_column_major(density):
+        density, axes = density.T, slice(None, None, -1)
+
+    widest = max(max(shape) / 2, schedule.first_sigma or 0, schedule.last_sigma)
+    pyramid, peak, total = build_pyramid(density, widest, "probability_map")
+    floor, spread = background(pyramid)
+    ring = first_ring(pyramid, floor, spread) if ring is None else ring[axes].copy()
+    length = measure(ring)[0]
+    # The cap keeps σ within the pyramid, however a start winds about.
+    sigma, settings = schedule._plan(shape, min(length / (2 * math.pi), max(shape)))
+    if isinstance(schedule, PaperSchedule):
+        ring, coarse = np.empty((2, schedule.n_points)), ring
+        resample(coarse, ring)
+
+    # The paper's model explains the background with its uniform term alone.
+    subtracted = floor if isinstance(schedule, FastSchedule) else 0.0
+    run = Annealer(pyramid, subtracted, 1 / peak, settings, ring, sigma, 1.6 * min(length, 2 * sum(shape)))
+    steps: list[Step] = []
+    if history or e_step != "nearest" or solver != "direct":
+        run.run_stepwise(e_step, solver, steps if history else None)
+    else:
+        run.run()
+
+    status = _judge(run, density, pyramid.source.scale, floor)
+    record = tuple(Step(step.points[:, axes], step.sigma, step.energy * peak / total) for step in steps)
+    return Contour(run.points[axes].T.copy(), shape, status, run.iterations, record)
+
+
+def _checked_start(start: ArrayLike | Contour, shape: tuple[int, ...]) -> Floats:
+    points = as_floats(start.points if isinstance(start, Contour) else start, "start")
+    if points.ndim != 2 or points.shape[1] != 2 or not 3 <= len(points) <= anneal.MAX_POINTS:
+        raise ValueError(f"start has shape {points.shape}; it must be 3 to {anneal.MAX_POINTS:,} (row, column) pairs")
+    require_finite(points, "start")
+    edge = np.subtract(shape, 0.5)
+    middle = np.median(points, axis=0)
+    if (middle < -0.5).any() or (middle > edge).any():
+        raise ValueError(f"start lies outside the {shape[0]} x {shape[1]} map; points are (row, column), not (x, y)")
+    return points.clip(-0.5, edge).T
+
+
+def _judge(run: Annealer, density: NDArray[Any], scale: float, floor: float) -> Status:
+    if run.status == anneal.LOST:
+        return Status.NO_OBJECT
+    perimeter, area = measure(run.points)
+    if abs(area) <= 0.5 * perimeter:  # on average under a pixel wide
+        return Status.COLLAPSED
+    height, width = density.shape
+    rows, columns = (run.points + 0.499).astype(np.intp)
+    along, everywhere = (
+        np.maximum(sample * np.float64(scale) - floor, 0).sum() / sample.size
+        for sample in (density[rows, columns], density[:: height // 24 + 1, :: width // 24 + 1])
+    )
+    if not along > _LEAST_CONTRAST * everywhere:
+        return Status.NO_OBJECT
+    return Status.CONVERGED if run.status == anneal.CONVERGED else Status.ITERATION_LIMIT

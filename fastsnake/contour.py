@@ -1,0 +1,84 @@
+"""The result of a run."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastsnake._inputs import as_floats, row_slices
+from fastsnake.kernels.compiler import Floats
+from fastsnake.kernels.curves import measure
+from fastsnake.kernels.raster import fill_rows, mark_crossings
+
+
+class Status(StrEnum):
+    """Why a run stopped. Members compare equal to their strings."""
+
+    CONVERGED = "converged"
+    """The contour came to rest on a boundary."""
+    ITERATION_LIMIT = "iteration_limit"
+    """Part of it was still moving when the iterations ran out."""
+    COLLAPSED = "collapsed"
+    """It shrank to a point or a line, and encloses next to nothing."""
+    NO_OBJECT = "no_object"
+    """The map is about as strong everywhere as it is along the contour."""
+
+
+class Step(NamedTuple):
+    """The contour as an iteration found it, and the σ and energy of that iteration."""
+
+    points: Floats
+    sigma: float
+    energy: float
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Contour:
+    """A closed outline.
+
+    Attributes
+    ----------
+    points : (n, 2) float64 array
+        (row, column), with pixel centres at integers. The first point is not repeated.
+    shape : (int, int)
+        The image's height and width.
+    status : Status
+    iterations : int
+    history : tuple of Step
+        One entry per iteration if it was asked for, else empty.
+    """
+
+    points: Floats
+    shape: tuple[int, int]
+    status: Status
+    iterations: int
+    history: tuple[Step, ...] = ()
+
+    @property
+    def area(self) -> float:
+        """The polygon's area in square pixels."""
+        return abs(measure(self._by_axis())[1])
+
+    @property
+    def perimeter(self) -> float:
+        """The polygon's length in pixels."""
+        return measure(self._by_axis())[0]
+
+    def mask(self) -> NDArray[np.bool_]:
+        """True at the pixels whose centres lie inside."""
+        mask = np.zeros(self.shape, np.uint8)
+        top, bottom, left, right = mark_crossings(self._by_axis(), mask)
+        for first, end in row_slices(top + 1, bottom, self.shape[1]):
+            fill_rows(mask, first, end, left, right)
+        return mask.view(bool)
+
+    def _by_axis(self) -> Floats:
+        points = as_floats(self.points, "points")
+        if points.ndim != 2 or points.shape[1] != 2:
+            raise ValueError(f"points has shape {points.shape}; it must be (n, 2)")
+        return points.T.copy()
+
+    def __repr__(self) -> str:
+        return f"<Contour: {len(self.points)} points, area {self.area:.1f}, {self.status}>"

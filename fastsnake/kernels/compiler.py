@@ -1,0 +1,76 @@
+"""How every kernel is compiled and cached."""
+
+import contextlib
+import functools
+import hashlib
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numba.core import event
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Singles = NDArray[np.float32]
+Integers = NDArray[np.int32]
+Bytes = NDArray[np.uint8]
+# One element of a structured array: named fields that kernels can change in place.
+Record = Any
+
+# Indexing with this skips Numba's test for negative indices, which keeps hot loops branch-free.
+unsigned = cast(type[int], np.uintp)
+# Passing a kernel a literal would compile it again for that one value.
+signed = cast(type[int], np.intp)
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+_OPTIONS = {
+    "error_model": "numpy",
+    # Leaves out "nnan" and "ninf", which would delete the tests that catch bad input.
+    "fastmath": {"contract", "nsz"},
+    # Without the runtime a kernel cannot allocate, and no reference counts are kept around calls.
+    "_nrt": False,
+    "no_cfunc_wrapper": True,
+}
+
+
+def _build_digest() -> str:
+    digest = hashlib.sha256(str(numba.config.BOUNDSCHECK).encode())
+    for source in sorted(Path(__file__).parent.glob("*.py")):
+        digest.update(source.read_bytes())
+    return digest.hexdigest()[:12]
+
+
+_DIGEST = _build_digest()
+
+
+def kernel(function: _Function) -> _Function:
+    """Compile on first use, release the GIL, and cache the machine code on disk."""
+    # Numba's cache is keyed on this name, and by itself misses edits to callees in other files.
+    function.__qualname__ += f"_{_DIGEST}"
+    dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
+    with contextlib.suppress(RuntimeError):  # no writable cache folder: compile in each process
+        dispatcher.enable_caching()
+    return cast(_Function, dispatcher)
+
+
+def helper(function: _Function) -> _Function:
+    """Compile a part of a kernel. It is inlined, and from Python it runs uncompiled."""
+    return cast(_Function, numba.extending.register_jitable(forceinline=True, **_OPTIONS)(function))
+
+
+@contextlib.contextmanager
+def before_compiling(notify: Callable[[], None]) -> Iterator[None]:
+    """Call `notify`, once, if a kernel used inside this block is not in the cache."""
+    once = functools.cache(notify)
+
+    class Listener(event.Listener):  # type: ignore[misc]
+        def on_start(self, _: object) -> None:
+            once()
+
+        on_end = on_start
+
+    with event.install_listener("numba:compile", Listener()):
+        yield

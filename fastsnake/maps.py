@@ -1,0 +1,80 @@
+"""Turn an image into a probability map: large where a boundary is likely."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from fastsnake._inputs import (
+    aligned_singles,
+    as_image,
+    as_pixels,
+    is_column_major,
+    real_number,
+    row_slices,
+    value_range,
+)
+from fastsnake.kernels.compiler import Singles
+from fastsnake.kernels.edges import edge_rows, line_layout
+from fastsnake.kernels.vector import LANES
+
+MAX_BLUR = 100.0
+_SAFE_PEAK = 1e-15, 1e20
+
+
+def edge_map(image: ArrayLike, blur: float = 1.0) -> Singles:
+    """The squared gradient of the blurred image, summed over channels and scaled to a peak of 1.
+
+    Parameters
+    ----------
+    image : (rows, columns) or (rows, columns, 1 to 4) array
+        Any real dtype and memory layout. Its brightness scale and offset do not matter.
+    blur : float
+        The Gaussian's standard deviation in pixels, from 0 to 100.
+
+    Returns
+    -------
+    (rows, columns) float32 array
+        All zero for a blank image.
+
+    Examples
+    --------
+    >>> edge_map(np.tile([5, 5, 5, 9, 9, 9], (3, 1)), blur=0)[0]
+    array([0., 0., 1., 1., 0., 0.], dtype=float32)
+    """
+    checked = as_image(image, "image", colour=True)
+    blur = real_number(blur, "blur", 0, MAX_BLUR)
+    weights = [1.0] + [math.exp(-0.5 * (tap / blur) ** 2) for tap in range(1, round(4 * blur) + 1)]
+    taps = np.array(weights, np.float32) / np.float32(2 * sum(weights) - 1)
+    flipped = is_column_major(checked)
+    channels = np.atleast_3d(checked.swapaxes(0, 1) if flipped else checked)
+
+    strength, peak = _squared_gradient(channels, taps, 1.0)
+    if not _SAFE_PEAK[0] < peak < _SAFE_PEAK[1]:
+        low, high = value_range(checked, "image")
+        limits = np.finfo(np.result_type(checked.dtype, np.float32))
+        if high - low > float(limits.max):
+            raise ValueError(f"image spans {low:g} to {high:g}, which overflows; replace its no-data values")
+        if high > low:
+            strength, peak = _squared_gradient(channels, taps, 1 / max(high - low, float(limits.tiny)))
+    if peak > 0:
+        for top, bottom in row_slices(0, *strength.shape):
+            strength[top:bottom] /= np.float32(peak)
+    return strength.T if flipped else strength
+
+
+def _squared_gradient(channels: NDArray[Any], taps: Singles, scale: float) -> tuple[Singles, float]:
+    """The map and its peak, which is infinite if any value is not finite."""
+    height, width, count = channels.shape
+    _, pitch, line_count = line_layout(width, len(taps) - 1)
+    lines, out = aligned_singles(pitch * line_count), np.empty(height * width + LANES, np.float32)
+    # Kernels work on whole vectors, and stale bytes past a line's end could be slow subnormal numbers.
+    lines[:] = out[-LANES:] = 0
+    peak = 0.0
+    for channel in range(count):
+        pixels = as_pixels(channels[..., channel], float(channels[0, 0, channel]), scale)
+        for top, bottom in row_slices(0, height, width * (2 + len(taps) / 4)):
+            largest, total = edge_rows(pixels, taps, top, bottom, lines, out, channel > 0)
+            peak = max(peak, largest if math.isfinite(total) else math.inf)
+    return out[:-LANES].reshape(height, width), peak

@@ -1,0 +1,32 @@
+"""Pictures of contours."""
+
+from io import BytesIO
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageDraw
+
+from fastsnake.contour import Contour
+
+_SHORTEST, _LONGEST = 512, 2048
+_COLOUR = (255, 60, 40)
+
+
+def overlay_png(image: NDArray[Any], contour: Contour) -> bytes:
+    """The contour over the image, which is stretched to full contrast and resized by a whole factor to be viewable."""
+    channels = np.atleast_3d(image)
+    skip = -(-max(contour.shape) // _LONGEST)
+    zoom = -(-_SHORTEST // max(contour.shape))
+    shown = channels[::skip, ::skip, : 3 if channels.shape[2] >= 3 else 1].astype(np.float32)
+    shown -= shown.min()
+    shown *= 255 / (shown.max() or 1)
+    picture = Image.fromarray(np.broadcast_to(shown.astype(np.uint8), (*shown.shape[:2], 3)))
+    picture = picture.resize((picture.width * zoom, picture.height * zoom), Image.Resampling.NEAREST)
+    if len(contour.points):
+        # Pillow takes (x, y) and drops fractions, so its pixel centres are at halves.
+        corners = (contour.points[:, ::-1] / skip + 0.5) * zoom
+        ImageDraw.Draw(picture).line([*corners.ravel().tolist(), *corners[0].tolist()], _COLOUR, width=2)
+    file = BytesIO()
+    picture.save(file, "PNG", compress_level=1)
+    return file.getvalue()
