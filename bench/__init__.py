@@ -1,1 +1,1 @@
-"""The asv suite, and the generated inputs that it shares with the tests."""
+"""The asv suite, the table of ratios, and the generated inputs that they share with the tests."""

@@ -10,6 +10,7 @@ from fastsnake.kernels import anneal, blocks
 from fastsnake.kernels.compiler import Floats
 from fastsnake.kernels.conjugate import conjugate_gradients
 from fastsnake.kernels.nearest import SCRATCH_PER_POINT, nearest_moments
+from fastsnake.kernels.pixels import Pixels
 from fastsnake.kernels.pyramid import Pyramid
 from fastsnake.kernels.tiles import TILE_CELLS, Tiles, tiles_along
 
@@ -18,7 +19,7 @@ _GROWTH = 1.3
 
 
 class Annealer:
-    """Kernels see the map as max(map - floor, 0) * gain. `length` is a guess at the final contour's."""
+    """Kernels see the map as max(map - floor, 0) * gain. `length` is the start's."""
 
     def __init__(
         self,
@@ -33,6 +34,7 @@ class Annealer:
         self._pyramid, self._settings, self._floor, self._gain = pyramid, settings, floor, gain
         self._state = np.zeros(1, anneal.STATE)[0]
         self._state["sigma"], self._state["stage_iterations"] = sigma, anneal.NOT_BEGUN
+        length *= 1.6  # a guess at the final length; the memory grows if it is short
         spaced = length / (settings.spacing * settings.last_sigma) if settings.spacing else 0
         self._allocate_points(start, max(start.shape[1], min(int(spaced), anneal.MAX_POINTS), anneal.MIN_POINTS))
         self._allocate_tiles(int(0.4 * length / settings.last_sigma) + 32)
@@ -77,31 +79,17 @@ class Annealer:
             anneal.advance(self._pyramid.source.height, self._pyramid.source.width, self._settings, self._work, state)
 
     def _expect(self, e_step: str, with_energy: bool) -> float:
-        points, source = self.points, self._pyramid.source
+        points = self.points
         count, sigma, outlier = points.shape[1], float(self._state["sigma"]), float(self._state["outlier"])
         moments = self._work.moments[: 3 * count].reshape(3, count)
-        if e_step == "nearest":
-            enough, energy = nearest_moments(
-                self._pyramid, self._tiles, points, sigma, outlier, self._work.scratch, moments, with_energy
-            )
-            if not enough:
-                self._state["status"] = anneal.NEEDS_TILES
-            return energy
-
-        transform = e_step == "fgt"
-        side = blocks.block_layout(sigma, transform)[0]
-        scratch = (
-            np.empty((count, 2, 2, blocks.DIRECT_SIDE)),
-            np.empty((4, blocks.MAX_SIDE, blocks.MAX_SIDE)),
-            np.empty(blocks.MAX_SIDE, np.float32),
+        if e_step != "nearest":
+            view = self._pyramid.source, self._floor, self._gain
+            return sum_blocks(*view, points, sigma, outlier, e_step == "fgt", moments, with_energy)
+        enough, energy = nearest_moments(
+            self._pyramid, self._tiles, points, sigma, outlier, self._work.scratch, moments, with_energy
         )
-        moments[:] = energy = 0.0
-        total = math.ceil(source.height / side) * math.ceil(source.width / side)
-        for span in row_slices(0, total, (count + 100) * blocks.DIRECT_SIDE**2):
-            energy += blocks.block_moments(
-                source, self._floor, self._gain, *span, points, sigma, outlier, transform, scratch, moments, with_energy
-            )
-        moments[2].clip(min=0, out=moments[2])  # the series can undershoot zero
+        if not enough:
+            self._state["status"] = anneal.NEEDS_TILES
         return energy
 
     def _solve_iteratively(self) -> None:
@@ -144,3 +132,31 @@ def allocate_tiles(pyramid: Pyramid, capacity: int, floor: float, gain: float) -
     capacity = min(capacity, table.size)
     mass, work = aligned_singles(2 * capacity * TILE_CELLS).reshape(2, -1)
     return Tiles(table, np.empty((2, capacity), np.int32), np.array([-1, 0], np.int32), mass, work, floor, gain)
+
+
+def sum_blocks(
+    source: Pixels,
+    floor: float,
+    gain: float,
+    points: Floats,
+    sigma: float,
+    outlier: float,
+    transform: bool,
+    moments: Floats,
+    with_energy: bool,
+) -> float:
+    """`blocks.block_moments` over the whole map."""
+    count, side = points.shape[1], blocks.block_layout(sigma, transform)[0]
+    scratch = (
+        np.empty((count, 2, 2, blocks.DIRECT_SIDE)),
+        np.empty((4, blocks.MAX_SIDE, blocks.MAX_SIDE)),
+        np.empty(blocks.MAX_SIDE, np.float32),
+    )
+    moments[:] = energy = 0.0
+    total = math.ceil(source.height / side) * math.ceil(source.width / side)
+    for span in row_slices(0, total, (count + 100) * blocks.DIRECT_SIDE**2):
+        energy += blocks.block_moments(
+            source, floor, gain, *span, points, sigma, outlier, transform, scratch, moments, with_energy
+        )
+    moments[2].clip(min=0, out=moments[2])  # the series can undershoot zero
+    return energy

@@ -132,6 +132,11 @@ def value_range(image: NDArray[Any], name: str) -> tuple[float, float]:
     return low, high
 
 
+def unit_scale(image: NDArray[Any], span: float) -> float:
+    """The scale for `as_pixels` that brings `span` to 1, or as near as a finite one can."""
+    return 1 / max(span, float(np.finfo(np.result_type(image.dtype, np.float32)).tiny))
+
+
 def aligned_singles(size: int) -> Singles:
     """Uninitialised float32 that starts on a cache line; vectors that straddle two cost double."""
     block = np.empty(size + 16, np.float32)

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsnake._inputs import aligned_singles, as_pixels, read_only_bytes, row_slices, value_range
+from fastsnake._inputs import aligned_singles, as_pixels, read_only_bytes, row_slices, unit_scale, value_range
 from fastsnake.kernels.nearest import level_for
+from fastsnake.kernels.pixels import Pixels
 from fastsnake.kernels.pyramid import LINE_SLACK, POOL_LINES, Pyramid, pool_rows, pooled_size
 from fastsnake.kernels.vector import LANES
 
@@ -15,7 +16,9 @@ from fastsnake.kernels.vector import LANES
 _SAFE_PEAK = 1e-15, 1e15
 
 
-def build_pyramid(density: NDArray[Any], widest_sigma: float, name: str) -> tuple[Pyramid, float, float]:
+def build_pyramid(
+    density: NDArray[Any], widest_sigma: float, name: str, keep_pedestal: bool = True
+) -> tuple[Pyramid, float, float]:
     """The pyramid, and the map's peak and total as its kernels read them."""
     levels, size = [(*density.shape, 0)], 0
     for _ in range(max(level_for(widest_sigma), 1)):
@@ -35,16 +38,19 @@ def build_pyramid(density: NDArray[Any], widest_sigma: float, name: str) -> tupl
         return low, high, sum(cells[levels[-1][2] : size].tolist())
 
     low, peak, total = pool(pyramid)
-    if not (0 <= low < peak and _SAFE_PEAK[0] < peak < _SAFE_PEAK[1] and math.isfinite(total)):
-        pyramid = pyramid._replace(source=as_pixels(density, scale=_safe_scale(density, name)))
+    # Under a pedestal this high, float32 would round the ridges away.
+    tallest = peak if keep_pedestal else 0.99 * peak
+    if not (0 <= low < tallest and _SAFE_PEAK[0] < peak < _SAFE_PEAK[1] and math.isfinite(total)):
+        pyramid = pyramid._replace(source=_rescaled(density, name, keep_pedestal))
         _, peak, total = pool(pyramid)
     return pyramid, peak, total
 
 
-def _safe_scale(density: NDArray[Any], name: str) -> float:
+def _rescaled(density: NDArray[Any], name: str, keep_pedestal: bool) -> Pixels:
     low, high = value_range(density, name)
     if low < 0:
         raise ValueError(f"{name} goes down to {low:g}; it must not be negative, so clip or shift it")
     if low == high:
         raise ValueError(f"{name} is {low:g} everywhere; it must be larger along the boundary than elsewhere")
-    return 1 / max(high, float(np.finfo(np.result_type(density.dtype, np.float32)).tiny))
+    offset = 0.0 if keep_pedestal else low
+    return as_pixels(density, offset, unit_scale(density, high - offset))

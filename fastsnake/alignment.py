@@ -1,15 +1,15 @@
 """Probability alignment (Myronenko and Song, 2009): one annealing run on a map."""
 
 import math
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from fastsnake._annealer import Annealer
 from fastsnake._inputs import as_floats, as_image, is_column_major, one_of, require_finite
 from fastsnake._pyramid import build_pyramid
-from fastsnake._survey import background, first_ring
+from fastsnake._survey import first_ring, stands_out, survey_background
 from fastsnake.contour import Contour, Status, Step
 from fastsnake.kernels import anneal
 from fastsnake.kernels.compiler import Floats
@@ -17,8 +17,6 @@ from fastsnake.kernels.curves import measure, resample
 from fastsnake.schedule import FastSchedule, PaperSchedule
 
 _SCHEDULES: dict[str, FastSchedule | PaperSchedule] = {"fast": FastSchedule(), "paper": PaperSchedule()}
-# On pure noise a contour finds up to about twice the typical excess over the background.
-_LEAST_CONTRAST = 2.5
 
 
 def align(
@@ -70,27 +68,27 @@ def align(
     if is_column_major(density):
         density, axes = density.T, slice(None, None, -1)
 
+    # The paper's model leaves the background in the map, for its uniform term to explain.
+    is_paper = isinstance(schedule, PaperSchedule)
     widest = max(max(shape) / 2, schedule.first_sigma or 0, schedule.last_sigma)
-    pyramid, peak, total = build_pyramid(density, widest, "probability_map")
-    floor, spread = background(pyramid)
-    ring = first_ring(pyramid, floor, spread) if ring is None else ring[axes].copy()
-    length = measure(ring)[0]
+    pyramid, peak, total = build_pyramid(density, widest, "probability_map", keep_pedestal=is_paper)
+    background = survey_background(pyramid)
+    ring = first_ring(pyramid, background) if ring is None else ring[axes].copy()
     # The cap keeps σ within the pyramid, however a start winds about.
-    sigma, settings = schedule._plan(shape, min(length / (2 * math.pi), max(shape)))
+    length = min(measure(ring)[0], 2 * sum(shape))
+    sigma, settings = schedule._plan(shape, length / (2 * math.pi))
     if isinstance(schedule, PaperSchedule):
-        ring, coarse = np.empty((2, schedule.n_points)), ring
-        resample(coarse, ring)
+        ring, given = np.empty((2, schedule.n_points)), ring
+        resample(given, ring)
 
-    # The paper's model explains the background with its uniform term alone.
-    subtracted = floor if isinstance(schedule, FastSchedule) else 0.0
-    run = Annealer(pyramid, subtracted, 1 / peak, settings, ring, sigma, 1.6 * min(length, 2 * sum(shape)))
+    run = Annealer(pyramid, 0.0 if is_paper else background.floor, 1 / peak, settings, ring, sigma, length)
     steps: list[Step] = []
     if history or e_step != "nearest" or solver != "direct":
         run.run_stepwise(e_step, solver, steps if history else None)
     else:
         run.run()
 
-    status = _judge(run, density, pyramid.source.scale, floor)
+    status = _status(run, stands_out(density, pyramid.source, background, run.points))
     record = tuple(Step(step.points[:, axes], step.sigma, step.energy * peak / total) for step in steps)
     return Contour(run.points[axes].T.copy(), shape, status, run.iterations, record)
 
@@ -107,18 +105,10 @@ def _checked_start(start: ArrayLike | Contour, shape: tuple[int, ...]) -> Floats
     return points.clip(-0.5, edge).T
 
 
-def _judge(run: Annealer, density: NDArray[Any], scale: float, floor: float) -> Status:
-    if run.status == anneal.LOST:
-        return Status.NO_OBJECT
+def _status(run: Annealer, found_something: bool) -> Status:
     perimeter, area = measure(run.points)
-    if abs(area) <= 0.5 * perimeter:  # on average under a pixel wide
+    if run.status != anneal.LOST and abs(area) <= 0.5 * perimeter:  # on average under a pixel wide
         return Status.COLLAPSED
-    height, width = density.shape
-    rows, columns = (run.points + 0.499).astype(np.intp)
-    along, everywhere = (
-        np.maximum(sample * np.float64(scale) - floor, 0).sum() / sample.size
-        for sample in (density[rows, columns], density[:: height // 24 + 1, :: width // 24 + 1])
-    )
-    if not along > _LEAST_CONTRAST * everywhere:
+    if run.status == anneal.LOST or not found_something:
         return Status.NO_OBJECT
     return Status.CONVERGED if run.status == anneal.CONVERGED else Status.ITERATION_LIMIT

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.linalg import LinAlgError
 from numpy.typing import ArrayLike
 
-from fastsnake._inputs import as_floats, require_finite, whole_number
+from fastsnake._inputs import as_floats, as_real, require_finite, whole_number
 from fastsnake.kernels import pentadiagonal, pivoted
 from fastsnake.kernels.compiler import Floats
 
@@ -12,6 +12,7 @@ __all__ = ["LinAlgError", "PentadiagonalSolver", "snake_bands", "solve_pentadiag
 
 # Beyond this growth of a random right-hand side, fewer than three digits of an answer are right.
 _CONDITION_LIMIT = 1e13
+_SINGULAR = "bands is a singular matrix, or too near one to solve; add to its main diagonal"
 
 
 def solve_pentadiagonal(bands: ArrayLike, rhs: ArrayLike, cyclic: bool = False) -> Floats:
@@ -121,7 +122,7 @@ def _five_bands(bands: ArrayLike) -> Floats:
 
 def _right_hand_sides(rhs: ArrayLike, n: int) -> Floats:
     """One contiguous row per right-hand side."""
-    sides = as_floats(np.asarray(rhs).T, "rhs")
+    sides = as_floats((rhs if type(rhs) is np.ndarray else as_real(rhs, "rhs")).T, "rhs")
     if sides.ndim not in (1, 2) or sides.shape[-1] != n:
         raise ValueError(f"rhs has shape {sides.T.shape}; to match the bands it must be ({n},) or ({n}, k)")
     return sides
@@ -144,7 +145,7 @@ def _probes(n: int) -> Floats:
 
 
 class _PivotedFactors:
-    """The slow, safe route: scale rows and columns, pivot, and refuse a singular matrix."""
+    """The slow, safe route: scale the rows, pivot, and refuse a singular matrix."""
 
     def __init__(self, bands: Floats, cyclic: bool) -> None:
         n = bands.shape[1]
@@ -152,6 +153,7 @@ class _PivotedFactors:
         rows = columns + np.arange(-2, 3)[:, None]
         values = bands if cyclic else np.where((rows >= 0) & (rows < n), bands, 0.0)
         require_finite(values, "bands")
+        self._bands = values
         # Numbering a ring 0, n - 1, 1, n - 2, ... makes it an open matrix of twice the width.
         reach = 4 if cyclic else 2
         self._place = np.minimum(2 * columns, 2 * (n - columns) - 1) if cyclic else columns
@@ -161,18 +163,17 @@ class _PivotedFactors:
         self._row_scale = np.full(n, np.finfo(float).tiny)
         np.maximum.at(self._row_scale, rows.ravel(), np.abs(values).ravel())
         values = values / self._row_scale[rows]
-        self._column_scale = np.maximum(np.abs(values).max(axis=0), np.finfo(float).tiny)
         width = 3 * reach + 1
         slots = rows * width + self._place - rows + reach
         self._rows = np.zeros((n, width))
-        np.add.at(self._rows.ravel(), slots.ravel(), (values / self._column_scale).ravel())
+        np.add.at(self._rows.ravel(), slots.ravel(), values.ravel())
         self._swaps = np.empty(n, np.int32)
         pivoted.factor_pivoted(self._rows, self._swaps)
 
         growth = _probes(n)
         pivoted.solve_pivoted(self._rows, self._swaps, growth)
         if not np.abs(growth).max() < _CONDITION_LIMIT:
-            raise LinAlgError("bands is a singular matrix, or too near one to solve; add to its main diagonal")
+            raise LinAlgError(_SINGULAR)
 
     def solve(self, sides: Floats) -> Floats:
         require_finite(sides.T, "rhs")
@@ -180,8 +181,13 @@ class _PivotedFactors:
         x[..., self._place] = sides
         with np.errstate(over="ignore"):
             x /= self._row_scale
-            pivoted.solve_pivoted(self._rows, self._swaps, np.atleast_2d(x))
-            x = x[..., self._place] / self._column_scale
+        pivoted.solve_pivoted(self._rows, self._swaps, np.atleast_2d(x))
         if not np.isfinite(x).all():
             raise LinAlgError("the solution overflows float64; scale rhs down")
+        x = x[..., self._place]
+        # Scaling the rows hides a singularity that lies in one tiny row.
+        with np.errstate(all="ignore"):
+            product = sum(np.roll(band * x, offset, axis=-1) for offset, band in enumerate(self._bands, start=-2))
+        if not (np.abs(product - sides) <= 1e-3 * np.abs(sides).max(axis=-1, keepdims=True)).all():
+            raise LinAlgError(_SINGULAR)
         return x

@@ -13,6 +13,7 @@ from fastsnake._inputs import (
     is_column_major,
     real_number,
     row_slices,
+    unit_scale,
     value_range,
 )
 from fastsnake.kernels.compiler import Singles
@@ -53,11 +54,10 @@ def edge_map(image: ArrayLike, blur: float = 1.0) -> Singles:
     strength, peak = _squared_gradient(channels, taps, 1.0)
     if not _SAFE_PEAK[0] < peak < _SAFE_PEAK[1]:
         low, high = value_range(checked, "image")
-        limits = np.finfo(np.result_type(checked.dtype, np.float32))
-        if high - low > float(limits.max):
+        if high - low > float(np.finfo(np.result_type(checked.dtype, np.float32)).max):
             raise ValueError(f"image spans {low:g} to {high:g}, which overflows; replace its no-data values")
         if high > low:
-            strength, peak = _squared_gradient(channels, taps, 1 / max(high - low, float(limits.tiny)))
+            strength, peak = _squared_gradient(channels, taps, unit_scale(checked, high - low))
     if peak > 0:
         for top, bottom in row_slices(0, *strength.shape):
             strength[top:bottom] /= np.float32(peak)

@@ -50,7 +50,8 @@ def kernel(function: _Function) -> _Function:
     """Compile on first use, release the GIL, and cache the machine code on disk."""
     # Numba's cache is keyed on this name, and by itself misses edits to callees in other files.
     function.__qualname__ += f"_{_DIGEST}"
-    dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
+    # An option left unset is inherited from whichever caller happens to compile first.
+    dispatcher = numba.njit(nogil=True, forceinline=False, **_OPTIONS)(function)
     with contextlib.suppress(RuntimeError):  # no writable cache folder: compile in each process
         dispatcher.enable_caching()
     return cast(_Function, dispatcher)

@@ -175,29 +175,35 @@ def multiply(bands: Floats, cyclic: bool, x: Floats, out: Floats) -> None:
 
 
 @helper
-def _judge_row(row: tuple[float, float], target: float, largest: float) -> tuple[bool, bool]:
+def _largest_magnitude(values: Floats) -> float:
+    # The bits of non-negative floats sort like the floats, NaN last, and an integer maximum vectorises.
+    bits, largest = values.view(np.int64), 0
+    for index in range(bits.size):
+        largest = max(largest, bits[index] & 0x7FFFFFFFFFFFFFFF)
+    return np.int64(largest).view(np.float64)
+
+
+@helper
+def _judge_row(row: tuple[float, float], target: float, largest_x: float, largest_rhs: float) -> tuple[bool, bool]:
     product, weight = row
-    reach = weight * largest
-    fits = (abs(product - target) <= _RESIDUAL_LIMIT * reach) & (reach < math.inf)
+    reach = weight * largest_x
+    fits = (abs(product - target) <= _RESIDUAL_LIMIT * reach) & (reach * (1 / _AMPLIFICATION_LIMIT) <= largest_rhs)
     return fits, reach <= _AMPLIFICATION_LIMIT * abs(target)
 
 
 @kernel
 def is_solution(bands: Floats, cyclic: bool, rhs: Floats, x: Floats) -> bool:
-    """Whether every row's residual is at rounding level, and x is not huge as for a singular matrix."""
-    n = x.size
-    # The bits of non-negative floats sort like the floats, and an integer maximum vectorises.
-    bits, largest_bits = x.view(np.int64), 0
-    for row in range(n):
-        largest_bits = max(largest_bits, bits[row] & 0x7FFFFFFFFFFFFFFF)
-    largest = np.int64(largest_bits).view(np.float64)
+    """Whether every row's residual is at rounding level, and x is not huge as for a singular matrix.
 
-    all_fit, modest = True, False
+    x is measured against the right side twice: as the rows are, and as if each had unit weight.
+    """
+    n, largest_x, largest_rhs = x.size, _largest_magnitude(x), _largest_magnitude(rhs)
+    all_fit, modest = largest_rhs < math.inf, False
     for row in range(2, n - 2):
-        fits, explains = _judge_row(_inner_row(bands, x, row), rhs[unsigned(row)], largest)
+        fits, explains = _judge_row(_inner_row(bands, x, row), rhs[unsigned(row)], largest_x, largest_rhs)
         all_fit, modest = all_fit & fits, modest | explains
     for row in (0, 1, n - 2, n - 1):
-        fits, explains = _judge_row(_edge_row(bands, cyclic, x, row), rhs[row], largest)
+        fits, explains = _judge_row(_edge_row(bands, cyclic, x, row), rhs[row], largest_x, largest_rhs)
         all_fit, modest = all_fit & fits, modest | explains
     return all_fit and modest
 

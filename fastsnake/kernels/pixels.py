@@ -49,6 +49,9 @@ def _decode(_: Any, pixels: Any, position: Any, step: Any, vectors: Any, lanes: 
     """The body of `read_vectors`: one tight loop for each dtype, packed or strided."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        # Every caller optimises this code again; left to unroll and inline, it adds seconds to the first run.
+        builder.function.attributes.add("noinline")
+        builder.function.attributes.add("optsize")
         field = {name: builder.extract_value(values[0], index) for index, name in enumerate(Pixels._fields)}
         _, position, step, vectors, lanes, target = values
         stride, index = field["column_stride"], position.type

@@ -34,7 +34,8 @@ class Tiles(NamedTuple):
 
 @helper
 def tiles_along(size: int) -> int:
-    return (size + 2 * _BORDER) // LANES + 1
+    # One more than windows can touch, so that a run of tiles never carries on into the next strip.
+    return (size + 2 * _BORDER) // LANES + 2
 
 
 @helper

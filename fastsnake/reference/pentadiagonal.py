@@ -27,4 +27,4 @@ def multiply(bands: Floats, cyclic: bool, x: Floats) -> Floats:
 def is_solution(bands: Floats, cyclic: bool, rhs: Floats, x: Floats) -> bool:
     reach = to_dense(np.abs(bands), cyclic).sum(axis=1) * np.abs(x).max()
     fits = np.abs(multiply(bands, cyclic, x) - rhs) <= 1e-14 * reach
-    return bool(fits.all() and np.isfinite(reach).all() and (reach <= 1e7 * np.abs(rhs)).any())
+    return bool(fits.all() and reach.max() <= 1e7 * np.abs(rhs).max() < np.inf and (reach <= 1e7 * np.abs(rhs)).any())

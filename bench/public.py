@@ -1,0 +1,111 @@
+"""Public calls beside a peer, or beside the cost of reading the pixels once."""
+
+import tracemalloc
+from functools import partial
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pentapy
+
+import fastsnake as fs
+from bench import shapes
+from bench.kernels import POINTS, U, prepared
+from fastsnake.io.images import read_image
+from fastsnake.reference.anneal import anneal
+
+CELL = Path(__file__).parents[1] / "examples/cell.png"
+SIZES = (256, 512, 1024, 2048, 4096)
+
+
+def align_against_the_paper(schedule):
+    sigma, settings = fs.PaperSchedule()._plan(U.shape, 0)
+    return partial(fs.align, U, schedule=schedule), partial(anneal, U, POINTS, sigma, settings)
+
+
+def u_map(size, u_size):
+    return np.pad(shapes.draw(shapes.u_outline(u_size), u_size), (size - u_size) // 2)
+
+
+def align_against_a_sum(size, u_size):
+    density = u_map(size, u_size)
+    return partial(fs.align, density), density.sum
+
+
+def solve_against_pentapy(n):
+    rng = np.random.default_rng(0)
+    bands, rhs = rng.random((5, n)) + np.array([[0], [0], [5], [0], [0]]), rng.random(n)
+    # Row-wise bands are the faster of pentapy's two layouts.
+    return partial(fs.linalg.solve_pentadiagonal, bands, rhs), partial(pentapy.solve, bands, rhs, is_flat=True)
+
+
+def edges_against_opencv(blur):
+    image = np.random.default_rng(0).random((500, 500), np.float32)
+    smooth, down, across = np.empty((3, 500, 500), np.float32)
+    cv2.setNumThreads(1)
+
+    def opencv():  # with its outputs allocated ahead, and the same central differences
+        cv2.GaussianBlur(image, (0, 0), blur, smooth)
+        cv2.Sobel(smooth, cv2.CV_32F, 0, 1, down, ksize=1)
+        cv2.Sobel(smooth, cv2.CV_32F, 1, 0, across, ksize=1)
+        cv2.magnitude(down, across, smooth)
+
+    return partial(fs.edge_map, image, blur), opencv
+
+
+def segment_against_a_sum():
+    image = read_image(CELL)
+    return lambda: fs.segment(image).mask(), image.sum
+
+
+CASES = {
+    "align / reference on the paper's schedule": partial(align_against_the_paper, "fast"),
+    "align(paper) / reference on the paper's schedule": partial(align_against_the_paper, "paper"),
+    **{f"align, U filling {size} px / sum": partial(align_against_a_sum, size, size) for size in SIZES},
+    **{f"align, 256 px U in {size} px / sum": partial(align_against_a_sum, size, 256) for size in SIZES[2::2]},
+    **{f"solve, n = {n} / pentapy": partial(solve_against_pentapy, n) for n in (100, 1000, 100_000)},
+    **{f"edge_map, blur {blur} / OpenCV": partial(edges_against_opencv, blur) for blur in (1, 3)},
+    "segment and mask, the cell / sum": segment_against_a_sum,
+}
+
+
+class Public:
+    params = (list(CASES), ["fastsnake", "peer"])
+    param_names = ("case", "side")
+    timeout = 180
+
+    def setup(self, case, side):
+        self.call = prepared(CASES[case])[side == "peer"]
+
+    def time_call(self, case, side):
+        self.call()
+
+
+def track_extra_memory(size):
+    density = u_map(size, size)
+    fs.align(density)
+    tracemalloc.start()
+    fs.align(density)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak / density.nbytes
+
+
+track_extra_memory.params, track_extra_memory.unit = SIZES, "float32 copies of the map"
+
+DAMAGE = {"clean": {}, "gaps and noise": {"gaps": 3, "noise": 0.2}, "and lines": {"gaps": 3, "noise": 0.2, "lines": 4}}
+
+
+def track_dice_on_the_u():
+    return shapes.dice(fs.align(U).mask(), shapes.truth(shapes.u_outline()))
+
+
+def track_dice_on_outlines(damage):
+    rng = np.random.default_rng(2027)
+    outlines = [shapes.random_outline(kind, rng) for kind in shapes.KINDS * 30]
+    masks = [fs.align(shapes.draw(outline, rng=rng, **DAMAGE[damage])).mask() for outline in outlines]
+    return float(np.mean(list(map(shapes.dice, masks, map(shapes.truth, outlines)))))
+
+
+track_dice_on_outlines.params = list(DAMAGE)
+track_dice_on_outlines.unit = track_dice_on_the_u.unit = "Dice"
