@@ -1,6 +1,6 @@
 """Each kernel beside its NumPy reference. A case returns the two calls, ready to time."""
 
-from functools import cache, partial
+from functools import cache, partial, reduce
 
 import numpy as np
 
@@ -27,24 +27,24 @@ POINTS = reference_curves.resample(shapes.u_outline().T, 100) + 0.4
 BANDS = fs.linalg.snake_bands(1, 1, 100, cyclic=True, diagonal=1)
 
 
-def iteration(sigma, keep_tiles=False):
-    """One E-step and solve of the paper's model, called from Python. By default it reads its tiles afresh."""
-    _, settings = fs.PaperSchedule(last_sigma=sigma, tolerance=0)._plan(U.shape, 0)
-    settings = settings._replace(final_limit=np.inf)
+def stage(sigma, iterations):
+    """Iterations (E-step and solve) of the paper's model at one σ, in one call from Python, with no tiles held yet."""
+    _, settings = fs.PaperSchedule(last_sigma=sigma, iterations=10_000, tolerance=0)._plan(U.shape, 0)
     run = Annealer(build_pyramid(U, sigma, "map")[0], 0.0, 1.0, settings, POINTS, sigma, 500)
-    step = partial(anneal.anneal, run._pyramid, run._tiles, settings, run._work, run._state)
-    held = run._tiles.held
+    arguments = run._pyramid, run._tiles, settings, run._work, run._state, 100 * iterations
+    points, held = run.points, run._tiles.held
 
     def kernel():
-        if not keep_tiles:
-            held[0] = -1
-        step(1)
+        points[:], held[0], run._state["stage_iterations"] = POINTS, -1, anneal.NOT_BEGUN
+        anneal.anneal(*arguments)
 
     stiffness = reference_anneal.stiffness_matrix(100, settings.alpha * sigma**2, settings.beta * sigma**2)
 
     def reference():
-        moments = exact_moments(U, POINTS, sigma, settings.outliers * sigma**2)[0]
-        return POINTS + reference_anneal.solve_direct(POINTS, moments, stiffness, 0)
+        moved = POINTS
+        for _ in range(iterations):
+            moments = exact_moments(U, moved, sigma, settings.outliers * sigma**2)[0]
+            moved = moved + reference_anneal.solve_direct(moved, moments, stiffness, 0)
 
     return kernel, reference
 
@@ -66,7 +66,9 @@ def block_e_step(sigma, transform):
 
 
 def pooling():
-    return partial(build_pyramid, U, 2, "map"), partial(reference_pyramid.pool_rows, U)
+    return partial(build_pyramid, U, 75, "map"), lambda: reduce(
+        lambda level, _: reference_pyramid.pool_rows(level), range(6), U
+    )
 
 
 def edges():
@@ -112,10 +114,8 @@ def masking():
 
 
 CASES = {
-    "iteration, sigma 1": partial(iteration, 1.0),
-    "iteration, sigma 1, tiles kept": partial(iteration, 1.0, keep_tiles=True),
-    "iteration, sigma 3": partial(iteration, 3.0),
-    "iteration, sigma 10": partial(iteration, 10.0),
+    **{f"50 iterations, sigma {sigma}": partial(stage, float(sigma), 50) for sigma in (1, 3, 10, 30)},
+    "1 iteration, sigma 1": partial(stage, 1.0, 1),
     "nearest E-step, sigma 1": partial(nearest_e_step, 1.0),
     "nearest E-step, sigma 10": partial(nearest_e_step, 10.0),
     "exact E-step, sigma 1": partial(block_e_step, 1.0, False),

@@ -43,11 +43,12 @@ def as_floats(values: ArrayLike, name: str) -> Floats:
     return as_real(values, name).astype(np.float64, order="C")
 
 
-def require_finite(values: NDArray[Any], name: str) -> None:
+def require_finite(values: NDArray[Any], name: str, first_row: int = 0) -> None:
     finite = np.isfinite(values)
     if not finite.all():
         where = tuple(map(int, np.unravel_index(finite.argmin(), values.shape)))
-        raise ValueError(f"{name} holds {values[where]} at {where}; replace NaN and infinite values")
+        place = f" at {(where[0] + first_row, *where[1:])}" if where else ""
+        raise ValueError(f"{name} holds {values[where]}{place}; replace NaN and infinite values")
 
 
 def whole_number(value: int, name: str, least: int, most: int = 2**31 - 1) -> int:
@@ -88,7 +89,10 @@ def as_image(values: ArrayLike, name: str, colour: bool) -> NDArray[Any]:
     if image.dtype == bool:
         return image.view(np.uint8)
     # Half or extended precision, or the other byte order.
-    return image.astype(np.float32 if np.can_cast(image.dtype, np.float32) else np.float64)
+    converted = np.empty_like(image, np.float32 if np.can_cast(image.dtype, np.float32) else np.float64)
+    for top, bottom in row_slices(0, height, 4 * image[0].size):
+        converted[top:bottom] = image[top:bottom]
+    return converted
 
 
 def read_only_bytes(array: NDArray[Any]) -> tuple[Bytes, int]:
@@ -127,7 +131,7 @@ def value_range(image: NDArray[Any], name: str) -> tuple[float, float]:
     for top, bottom in row_slices(0, len(image), image[0].size):
         extremes = float(image[top:bottom].min()), float(image[top:bottom].max())
         if not np.isfinite(extremes).all():
-            require_finite(image[:bottom], name)
+            require_finite(image[top:bottom], name, top)
         low, high = min(low, extremes[0]), max(high, extremes[1])
     return low, high
 

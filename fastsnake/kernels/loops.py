@@ -2,7 +2,7 @@
 
 import math
 
-from fastsnake.kernels.compiler import Floats, Integers, helper, kernel, unsigned
+from fastsnake.kernels.compiler import Floats, Integers, helper, kernel, signed, unsigned
 from fastsnake.kernels.curves import following, measure, side_length
 
 LINKS_PER_POINT = 8
@@ -53,29 +53,27 @@ def remove_loops(points: Floats, path: Floats, links: Integers) -> tuple[int, in
         buckets *= 2
     for bucket in range(buckets):
         links[bucket] = -1
-    earlier, sides = links[buckets : buckets + count], links[buckets + count :]
+    # Each bucket is a chain of the path's sides, newest first.
+    earlier, homes = links[buckets : buckets + count], links[buckets + count :]
 
     # path[2] is twice the area swept from the origin up to each vertex.
     path[0, 0], path[1, 0], path[2, 0] = origin[0], origin[1], 0.0
-    last = 0
+    last = signed(0)
     for index in range(count):
         start, end = _at(points, index), _at(points, following(index, count))
         row = (0.5 * (start[0] + end[0]) - origin[0]) * to_cells
         column = (0.5 * (start[1] + end[1]) - origin[1]) * to_cells
+        top, left = math.floor(row - 0.5), math.floor(column - 0.5)
         while True:
-            share, crossed = 2.0, -1
+            share, crossed = 2.0, signed(-1)
             for corner in range(4):
-                entry = links[
-                    _bucket(math.floor(row - 0.5) + corner // 2, math.floor(column - 0.5) + corner % 2, buckets)
-                ]
-                while entry >= 0:
-                    # An entry may name a side since cut away; testing its successor does no harm.
-                    side = sides[unsigned(entry)]
+                side = signed(links[_bucket(top + corner // 2, left + corner % 2, buckets)])
+                while side >= 0:
                     if side < last - 1 and (side > 0 or index < count - 1):
                         along = _crossing(start, end, _at(path, side), _at(path, side + 1))
                         if along < share:
                             share, crossed = along, side
-                    entry = earlier[unsigned(entry)]
+                    side = signed(earlier[unsigned(side)])
             if crossed < 0:
                 break
             meeting = (start[0] + share * (end[0] - start[0]), start[1] + share * (end[1] - start[1]))
@@ -84,15 +82,14 @@ def remove_loops(points: Floats, path: Floats, links: Integers) -> tuple[int, in
             if abs(loop) > abs(area - loop):
                 path[0, crossed], path[1, crossed] = meeting
                 return crossed, last + 1
+            for side in range(last - 1, crossed, -1):
+                links[homes[side]] = earlier[side]
             area, last, start = area - loop, crossed + 1, meeting
             path[0, last], path[1, last], path[2, last] = meeting[0], meeting[1], swept
 
         bucket = _bucket(math.floor(row), math.floor(column), buckets)
-        earlier[index], sides[index], links[bucket] = links[bucket], last, index
-        path[0, last + 1], path[1, last + 1], path[2, last + 1] = (
-            end[0],
-            end[1],
-            path[2, last] + _cross(origin, start, end),
-        )
+        earlier[last], homes[last], links[bucket] = links[bucket], bucket, last
+        path[0, last + 1], path[1, last + 1] = end
+        path[2, last + 1] = path[2, last] + _cross(origin, start, end)
         last += 1
     return 0, last

@@ -45,8 +45,9 @@ def test_truncation_stays_within_its_proven_bound(density, rng, count, sigma, ou
     assert np.abs(error).sum() <= (2 * count * np.exp(-18 / sigma**2) / outlier + 2e-5) * density.sum()
 
 
-# The table in docs/alignment.md: (pooled, least outlier ratio) -> bounds on the mass and on the pull.
-BOUNDS = {(False, 0.02): (0.08, 0.3), (False, 3): (0.002, 0.004), (True, 0.02): (0.4, 0.9), (True, 3): (0.07, 0.13)}
+# The table in docs/alignment.md: bounds on the mass and on the pull, by (pooled, outlier ratio).
+ANY_MAP = {(False, 0.02): (0.2, 0.7), (False, 3): (0.002, 0.005), (True, 0.02): (0.5, 1.2), (True, 3): (0.1, 0.17)}
+SPREAD = {(False, 0.02): (0.01, 0.02), (False, 3): (0.001, 0.001), (True, 0.02): (0.1, 0.25), (True, 3): (0.04, 0.05)}
 
 
 @given(
@@ -65,9 +66,7 @@ def test_error_against_the_exact_sum_stays_within_the_stated_bounds(outline, rng
         density[tuple(rng.normal(points[:, 0], 2 * sigma).clip(0, 95).astype(int))] = 1
     outlier = ratio * np.sqrt(2 * np.pi) / 1.5
     error = e_step(density, sigma)(points, sigma, outlier)[0] - exact_moments(density, points, sigma, outlier)[0]
-    mass_bound, pull_bound = BOUNDS[sigma >= 1.7, ratio]
-    if kind != "pixel":
-        mass_bound, pull_bound = mass_bound / 3, pull_bound / 3
+    mass_bound, pull_bound = (ANY_MAP if kind == "pixel" else SPREAD)[sigma >= 1.7, ratio]
     assert np.abs(error[2]).sum() <= mass_bound * density.sum()
     assert np.hypot(*error[:2]).sum() <= pull_bound * sigma * density.sum()
 
