@@ -39,8 +39,8 @@ def copy(tmp_path):
 
 
 def test_the_cache_is_used_until_a_callee_in_another_file_changes(copy):
-    assert python("-c", CROSSINGS, cwd=copy) == "compiling 4"
-    assert python("-c", CROSSINGS, cwd=copy) == "4"
+    assert python("-c", CROSSINGS, cwd=copy) == "compiling 2"
+    assert python("-c", CROSSINGS, cwd=copy) == "2"
     callee = copy / "fastsnake/kernels/curves.py"
     callee.write_text(callee.read_text().replace("index + 1 if index + 1 < count else 0", "index"))
     assert python("-c", CROSSINGS, cwd=copy) == "compiling 0"
@@ -51,7 +51,7 @@ def test_kernels_run_with_nowhere_to_cache(copy):
     blocker = copy / "fastsnake/kernels/__pycache__"
     blocker.touch()
     nowhere = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], str(blocker))
-    assert [python("-c", CROSSINGS, cwd=copy, **nowhere) for _ in range(2)] == ["compiling 4"] * 2
+    assert [python("-c", CROSSINGS, cwd=copy, **nowhere) for _ in range(2)] == ["compiling 2"] * 2
 
 
 @pytest.mark.parametrize(
