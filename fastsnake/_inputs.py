@@ -63,7 +63,7 @@ def real_number(value: float, name: str, least: float, most: float) -> float:
     if not isinstance(value, numbers.Real):
         raise TypeError(f"{name} must be a number, not {value!r}")
     if not least <= value <= most:
-        raise ValueError(f"{name} must be from {least:g} to {most:g}, not {value}")
+        raise ValueError(f"{name} must be from {least:,.10g} to {most:,.10g}, not {value}")
     return float(value)
 
 
@@ -75,6 +75,8 @@ def one_of(value: str, name: str, choices: tuple[str, ...]) -> str:
 
 def as_image(values: ArrayLike, name: str, colour: bool) -> NDArray[Any]:
     """A 2-D array, or with `colour` a 3-D one too, in a dtype that kernels read. Values are not looked at."""
+    if getattr(values, "mode", None) in ("P", "PA"):
+        raise TypeError(f"{name} is a palette picture, whose numbers are not brightness; use its .convert('RGB')")
     image = as_real(values, name)
     if not (image.ndim == 2 or (colour and image.ndim == 3 and 1 <= image.shape[2] <= 4)):
         wanted = "(rows, columns)" + (" or (rows, columns, 1 to 4 channels)" if colour else "")

@@ -11,24 +11,25 @@ from fastsnake.kernels.compiler import Floats, Singles
 from fastsnake.kernels.pixels import Pixels
 from fastsnake.kernels.pyramid import Pyramid, pooling_variance, to_cell
 
-# The survey looks at the level with this many to twice as many cells along the map's longer side.
 _CELLS = 16
 _POWERS = np.vander(np.arange(2 * _CELLS + 8) - _CELLS, 4, increasing=True).astype(np.float64)
 _RING = np.exp(2j * np.pi * np.arange(32) / 32)
-# In standard deviations. Threading the peaks of pure noise gains a contour 0.6 to 2.3 of them.
-_LEAST_CONTRAST = 2.5
+# Just over what a contour gains by threading the peaks of pure noise: in standard deviations of the
+# map, and in distances from its median to its upper quartile.
+_LEAST_DEVIATIONS, _LEAST_QUARTILES = 2.5, 4
 
 
 class Background(NamedTuple):
-    """Statistics of the coarse cells, per pixel."""
+    """In the map's units."""
 
-    floor: float  # their median
-    spread: float  # how far they typically fall below it
-    variance: float
+    floor: float  # the background's level
+    spread: float  # its noise; a mean over k x k pixels has 1 / k of this
+    variance: float  # of the coarse cells, object included
 
 
-def _coarse_level(pyramid: Pyramid) -> int:
-    return max((max(pyramid.source.height, pyramid.source.width) // _CELLS).bit_length() - 1, 1)
+def _coarse_level(pyramid: Pyramid, cells: int) -> int:
+    """The level with this many to twice as many cells along the map's longer side."""
+    return max((max(pyramid.source.height, pyramid.source.width) // cells).bit_length() - 1, 1)
 
 
 def _cells(pyramid: Pyramid, level: int) -> Singles:
@@ -42,7 +43,7 @@ def _variance(values: Floats) -> float:
 
 
 def survey_background(pyramid: Pyramid) -> Background:
-    level = _coarse_level(pyramid)
+    level = _coarse_level(pyramid, 2 * _CELLS)
     cells = _cells(pyramid, level)
     # Cells near the edge are only partly covered by the map.
     rows, columns = (
@@ -51,19 +52,22 @@ def survey_background(pyramid: Pyramid) -> Background:
     )
     inner = cells[rows : len(cells) - rows, columns : cells.shape[1] - columns]
     ordered = np.sort(inner, axis=None) * np.float64(0.25**level)
-    median, low = float(ordered[(len(ordered) - 1) // 2]), float(ordered[len(ordered) // 6])
-    return Background(median, median - low, _variance(ordered))
+    # For noise, these lie two, one and no standard deviations below the mean. An object that fills the
+    # frame lifts the median, but leaves the other two on the background.
+    lowest, low, median = (float(ordered[(len(ordered) - 1) // part]) for part in (44, 6, 2))
+    deviation = min(median - low, 1.5 * (low - lowest))
+    return Background(low + deviation, deviation * 2**level, _variance(ordered))
 
 
 def first_ring(pyramid: Pyramid, background: Background) -> Floats:
     """(2, n) points on the ellipse with the centroid and covariance of what stands above the background."""
     sizes = pyramid.source.height, pyramid.source.width
-    level, spread = _coarse_level(pyramid), background.spread
+    level = _coarse_level(pyramid, _CELLS)
     cells = window = _cells(pyramid, level)
     corner = [0, 0]
     while True:
         floor, peak = background.floor * 4**level, float(window.max())
-        threshold = min(floor + spread * 4**level, 0.5 * (floor + peak), 0.999999 * peak)
+        threshold = min(floor + background.spread * 2**level, 0.5 * (floor + peak), 0.999999 * peak)
         centre, variance, stretch, skew = _moments(np.maximum(window - threshold, 0))
         row, column = (
             (offset + first - (count - 1) / 2) * 2**level + (size - 1) / 2
@@ -71,8 +75,8 @@ def first_ring(pyramid: Pyramid, background: Background) -> Floats:
         )
         if variance > 4 or level == 1:
             break
-        # The object spans too few cells to measure. Look closer, where noise is twice as strong.
-        level, spread = level - 1, 2 * spread
+        # The object spans too few cells to measure. Look closer.
+        level -= 1
         cells = _cells(pyramid, level)
         middle = [to_cell(*axis, level) for axis in zip((row, column), sizes, cells.shape, strict=True)]
         corner = [max(math.ceil(cell - _CELLS), 0) for cell in middle]
@@ -106,4 +110,8 @@ def stands_out(density: NDArray[Any], source: Pixels, background: Background, po
         for sample in (density[rows, columns], density[:: source.height // 24 + 1, :: source.width // 24 + 1])
     )
     noise = math.sqrt(max(_variance(everywhere) - background.variance, 0))
-    return bool(along.sum() / along.size - everywhere.sum() / everywhere.size > _LEAST_CONTRAST * noise)
+    if along.sum() / along.size - everywhere.sum() / everywhere.size > _LEAST_DEVIATIONS * noise:
+        return True
+    # Thin ridges that crowd the frame pass for noise above, but leave the quartiles alone.
+    median, upper = np.quantile(everywhere, (0.5, 0.75))
+    return bool(np.median(along) - median > _LEAST_QUARTILES * (upper - median))

@@ -1,5 +1,7 @@
 """Probability alignment (Myronenko and Song, 2009): one annealing run on a map."""
 
+from __future__ import annotations  # keeps the signatures in help() short
+
 import math
 from typing import Literal
 
@@ -58,8 +60,10 @@ def align(
     converged 25
     """
     density = as_image(probability_map, "probability_map", colour=False)
-    if not isinstance(schedule, FastSchedule | PaperSchedule):
+    if isinstance(schedule, str):
         schedule = _SCHEDULES[one_of(schedule, "schedule", tuple(_SCHEDULES))]
+    if not isinstance(schedule, FastSchedule | PaperSchedule):
+        raise TypeError(f"schedule must be 'fast', 'paper', FastSchedule(...) or PaperSchedule(...), not {schedule!r}")
     one_of(e_step, "e_step", ("nearest", "exact", "fgt"))
     one_of(solver, "solver", ("direct", "cg"))
     shape = density.shape

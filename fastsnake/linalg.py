@@ -1,5 +1,7 @@
 """Pentadiagonal linear systems, open and cyclic."""
 
+from __future__ import annotations  # keeps the signatures in help() short
+
 import numpy as np
 from numpy.linalg import LinAlgError
 from numpy.typing import ArrayLike
@@ -12,7 +14,6 @@ __all__ = ["LinAlgError", "PentadiagonalSolver", "snake_bands", "solve_pentadiag
 
 # Beyond this growth of a random right-hand side, fewer than three digits of an answer are right.
 _CONDITION_LIMIT = 1e13
-_SINGULAR = "bands is a singular matrix, or too near one to solve; add to its main diagonal"
 
 
 def solve_pentadiagonal(bands: ArrayLike, rhs: ArrayLike, cyclic: bool = False) -> Floats:
@@ -144,8 +145,13 @@ def _probes(n: int) -> Floats:
     return np.random.default_rng(0).uniform([[-1], [0]], 1, (2, n))
 
 
+def _power_of_two(sizes: Floats) -> Floats:
+    """Near each size. Dividing by it is exact."""
+    return np.ldexp(0.5, np.frexp(sizes)[1])
+
+
 class _PivotedFactors:
-    """The slow, safe route: scale the rows, pivot, and refuse a singular matrix."""
+    """The slow, safe route: scale rows and columns, pivot, and refuse a singular matrix."""
 
     def __init__(self, bands: Floats, cyclic: bool) -> None:
         n = bands.shape[1]
@@ -160,9 +166,12 @@ class _PivotedFactors:
         rows = self._place[rows % n if cyclic else rows.clip(0, n - 1)]
 
         # Scaled before wrapped entries are added, so that a sum which cancels counts as zero.
-        self._row_scale = np.full(n, np.finfo(float).tiny)
-        np.maximum.at(self._row_scale, rows.ravel(), np.abs(values).ravel())
+        largest = np.zeros(n)
+        np.maximum.at(largest, rows.ravel(), np.abs(values).ravel())
+        self._row_scale = _power_of_two(largest)
         values = values / self._row_scale[rows]
+        self._column_scale = _power_of_two(np.abs(values).max(axis=0))
+        values /= self._column_scale
         width = 3 * reach + 1
         slots = rows * width + self._place - rows + reach
         self._rows = np.zeros((n, width))
@@ -172,22 +181,25 @@ class _PivotedFactors:
 
         growth = _probes(n)
         pivoted.solve_pivoted(self._rows, self._swaps, growth)
-        if not np.abs(growth).max() < _CONDITION_LIMIT:
-            raise LinAlgError(_SINGULAR)
+        if not (condition := np.abs(growth).max()) < _CONDITION_LIMIT:
+            nearly = (
+                f", or too nearly so: its condition number is at least {condition:.0e}" if condition < np.inf else ""
+            )
+            raise LinAlgError(f"bands is a singular matrix{nearly}")
 
     def solve(self, sides: Floats) -> Floats:
         require_finite(sides.T, "rhs")
         x: Floats = np.empty(sides.shape)
         x[..., self._place] = sides
-        with np.errstate(over="ignore"):
-            x /= self._row_scale
-        pivoted.solve_pivoted(self._rows, self._swaps, np.atleast_2d(x))
-        if not np.isfinite(x).all():
-            raise LinAlgError("the solution overflows float64; scale rhs down")
-        x = x[..., self._place]
-        # Scaling the rows hides a singularity that lies in one tiny row.
         with np.errstate(all="ignore"):
-            product = sum(np.roll(band * x, offset, axis=-1) for offset, band in enumerate(self._bands, start=-2))
-        if not (np.abs(product - sides) <= 1e-3 * np.abs(sides).max(axis=-1, keepdims=True)).all():
-            raise LinAlgError(_SINGULAR)
+            x /= self._row_scale
+            pivoted.solve_pivoted(self._rows, self._swaps, np.atleast_2d(x))
+            x = x[..., self._place] / self._column_scale
+            terms = np.array([np.roll(band * x, offset, axis=-1) for offset, band in enumerate(self._bands, start=-2)])
+            allowed = 1e-12 * np.abs(terms).sum(axis=0) + 1e-3 * np.abs(sides).max(axis=-1, keepdims=True)
+        if not np.isfinite(allowed).all() or not np.isfinite(x).all():
+            raise LinAlgError("the solution overflows float64; scale rhs down")
+        # Scaling can hide a singularity that lies in one tiny row or column.
+        if (np.abs(terms.sum(axis=0) - sides) > allowed).any():
+            raise LinAlgError("bands is too nearly singular for this rhs: no answer satisfies every row")
         return x

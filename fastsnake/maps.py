@@ -1,5 +1,7 @@
 """Turn an image into a probability map: large where a boundary is likely."""
 
+from __future__ import annotations  # keeps the signatures in help() short
+
 import math
 from typing import Any
 

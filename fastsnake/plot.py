@@ -21,12 +21,17 @@ def overlay_png(image: NDArray[Any], contour: Contour) -> bytes:
     shown = channels[::skip, ::skip, : 3 if channels.shape[2] >= 3 else 1].astype(np.float32)
     shown -= shown.min()
     shown *= 255 / (shown.max() or 1)
+    if channels.shape[2] in (2, 4):  # over grey, as the shape may lie in the alpha channel alone
+        alpha = channels[::skip, ::skip, -1:]
+        shown = 128 + (shown - 128) * (alpha / (alpha.max() or 1))
     picture = Image.fromarray(np.broadcast_to(shown.astype(np.uint8), (*shown.shape[:2], 3)))
     picture = picture.resize((picture.width * zoom, picture.height * zoom), Image.Resampling.NEAREST)
     if len(contour.points):
         # Pillow takes (x, y) and drops fractions, so its pixel centres are at halves.
         corners = (contour.points[:, ::-1] / skip + 0.5) * zoom
-        ImageDraw.Draw(picture).line([*corners.ravel().tolist(), *corners[0].tolist()], _COLOUR, width=2)
+        ImageDraw.Draw(picture).line(
+            [*corners.ravel().tolist(), *corners[0].tolist()], _COLOUR, width=max(2, max(picture.size) // 400)
+        )
     file = BytesIO()
     picture.save(file, "PNG", compress_level=1)
     return file.getvalue()

@@ -18,7 +18,7 @@ class _Schedule:
     def __post_init__(self) -> None:
         real_number(self.last_sigma, "last_sigma", 0.5, MAX_SIDE)
         if self.first_sigma is not None:
-            real_number(self.first_sigma, "first_sigma", self.last_sigma, MAX_SIDE)
+            real_number(self.first_sigma, "first_sigma, which cannot be under last_sigma,", self.last_sigma, MAX_SIDE)
         real_number(self.rate, "rate", 0.1, 0.999)
         whole_number(self.iterations, "iterations", 1, 10_000)
         real_number(self.tolerance, "tolerance", 0, 1)
@@ -36,9 +36,9 @@ class FastSchedule(_Schedule):
     first_sigma : float, optional
         In pixels: how far the contour sees at first. By default a quarter of the start's radius.
     last_sigma : float
-        In pixels. Detail finer than this is smoothed over.
+        In pixels, at least 0.5. Detail finer than this is smoothed over.
     rate : float
-        σ is multiplied by this after each stage, and by its square once σ is small beside the object.
+        From 0.1 to 0.999. σ is multiplied by it after each stage, and by its square in the late stages.
     iterations, final_iterations : int
         The most iterations at one σ, and at the last.
     tolerance : float
@@ -46,7 +46,7 @@ class FastSchedule(_Schedule):
     stiffness : float
         Resistance to bending, relative to the map's mean pull on a point.
     spacing : float
-        The distance between points, in σ.
+        The distance between points, in σ, from 0.25 to 10.
     """
 
     last_sigma: float = 1.0
@@ -77,7 +77,7 @@ class FastSchedule(_Schedule):
             # With few outliers the points share out the map, which draws them into concavities.
             # Once the shape is found, the same rivalry would buckle the contour inside a thick edge.
             outliers=0.02,
-            late_sigma=float(max(0.04 * radius, self.last_sigma)),
+            late_sigma=float(max(0.025 * radius, self.last_sigma)),
             late_rate=float(self.rate**2),
             late_outliers=3.0,
             damping=1e-3,
@@ -95,6 +95,7 @@ class PaperSchedule(_Schedule):
     last_sigma, rate, iterations, tolerance
         As for `FastSchedule`.
     n_points : int
+        At least 16.
     alpha, beta : float
         Tension and rigidity.
     outlier_weight : float

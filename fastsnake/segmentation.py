@@ -1,5 +1,7 @@
 """From an image to the outline of its object."""
 
+from __future__ import annotations  # keeps the signatures in help() short
+
 import numpy as np
 from numpy.typing import ArrayLike
 

@@ -217,6 +217,7 @@ def with_pixel(value):
         (U, {"start": [(1, 1), (2, 2), (3, np.nan)]}, ValueError, "start holds nan"),
         (U[:60], {"start": [(100, 10), (120, 10), (110, 30)]}, ValueError, r"not \(x, y\)"),
         (U, {"schedule": "slow"}, ValueError, "'fast', 'paper'"),
+        (U, {"schedule": fs.FastSchedule}, TypeError, r"FastSchedule\(\.\.\.\)"),
         (U, {"e_step": "knn"}, ValueError, "'nearest', 'exact', 'fgt'"),
         (U, {"solver": None}, ValueError, "'direct', 'cg'"),
     ],

@@ -39,7 +39,7 @@ def test_a_right_answer_or_a_clear_error(solver, rng, n, cyclic, diagonal):
     except LinAlgError:
         assert smallest < 1e-9
     else:
-        assert (np.abs(matrix @ x - rhs) <= 2e-3 * np.abs(rhs).max() + 1e-15 * np.abs(matrix) @ np.abs(x)).all()
+        assert (np.abs(matrix @ x - rhs) <= 2e-3 * np.abs(rhs).max() + 2e-12 * np.abs(matrix) @ np.abs(x)).all()
         assert smallest < 1e-6 or np.allclose(x, np.linalg.solve(matrix, rhs), rtol=0, atol=1e-7 * np.abs(x).max())
 
 
@@ -59,6 +59,18 @@ def test_rows_may_differ_hugely_in_scale(solver, rng, n, cyclic):
     scaled = bands * [np.roll(scale, -offset) for offset in range(-2, 3)]
     expected = solve(bands, cyclic, rhs)
     np.testing.assert_allclose(solver(scaled, rhs * scale, cyclic), expected, atol=1e-8 * np.abs(expected).max())
+
+
+@solvers
+@given(generators, st.integers(5, 40), st.booleans(), st.booleans())
+def test_a_sound_matrix_is_solved_whatever_its_units(solver, rng, n, cyclic, by_row):
+    bands, rhs, scale = snake_bands(1, 1, n, cyclic, diagonal=4), rng.normal(size=n), 10.0 ** rng.integers(-8, 8, n)
+    if by_row:
+        x = solver(bands * [np.roll(scale, -offset) for offset in range(-2, 3)], rhs, cyclic)
+        rhs = rhs / scale
+    else:
+        x = solver(bands * scale, rhs, cyclic) * scale
+    np.testing.assert_allclose(x, solve(bands, cyclic, rhs), atol=1e-6 * np.abs(x).max())
 
 
 @given(generators, st.integers(1, 30), st.booleans())

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import Image
 
 import fastsnake as fs
 from bench import shapes
@@ -24,6 +25,22 @@ def test_outlines_the_example_cell():
 def test_outlines_bright_and_dark_shapes_in_noise(outline, rng, sign):
     mask = shapes.truth(outline)
     assert shapes.dice(fs.segment(sign * mask + rng.normal(0, 0.1, mask.shape)).mask(), mask) > 0.95
+
+
+@given(st.integers(70, 400), st.sampled_from([0.04, 0.15]))
+def test_an_object_that_crowds_the_frame_is_not_taken_for_background(size, margin):
+    rows, columns = np.indices((size, size)) / size
+    mask = (np.maximum(abs(rows - 0.5), abs(columns - 0.5)) < 0.5 - margin) & (
+        (abs(columns - 0.5) > 0.1) | (rows > 0.65)
+    )
+    contour = fs.segment(mask)
+    assert contour.status != "no_object"
+    assert shapes.dice(contour.mask(), mask) > 0.97
+
+
+def test_a_palette_picture_is_refused():
+    with pytest.raises(TypeError, match="palette"):
+        fs.segment(Image.new("P", (9, 9)))
 
 
 @given(st.sampled_from(DTYPES), layouts, st.integers(0, 4))

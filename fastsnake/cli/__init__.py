@@ -1,6 +1,7 @@
 """The `fastsnake` command."""
 
 import signal
+import warnings
 from pathlib import Path
 from typing import Annotated
 
@@ -35,4 +36,5 @@ def segment(
 def main() -> None:
     # Python's own handler would wait for the compiler. Files are replaced atomically, so dying at once is safe.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
+    warnings.filterwarnings("ignore", module="PIL")  # remarks on metadata; unreadable pixels are errors
     app()
