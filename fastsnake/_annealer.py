@@ -15,7 +15,7 @@ from fastsnake.kernels.pyramid import Pyramid
 from fastsnake.kernels.tiles import TILE_CELLS, Tiles, tiles_along
 
 _WORK_PER_POINT = 100
-_GROWTH = 1.3
+_GROWTH = 1.15
 
 
 class Annealer:
@@ -37,7 +37,7 @@ class Annealer:
         length *= 1.6  # a guess at the final length; the memory grows if it is short
         spaced = length / (settings.spacing * settings.last_sigma) if settings.spacing else 0
         self._allocate_points(start, max(start.shape[1], min(int(spaced), anneal.MAX_POINTS), anneal.MIN_POINTS))
-        self._allocate_tiles(int(0.4 * length / settings.last_sigma) + 32)
+        self._allocate_tiles(int(0.3 * length / settings.last_sigma) + 32)
 
     @property
     def points(self) -> Floats:
@@ -105,7 +105,7 @@ class Annealer:
         if self.status == anneal.NEEDS_POINTS:
             points = self.points.copy()
             del self._work
-            self._allocate_points(points, int(_GROWTH * self._state["wanted"]))
+            self._allocate_points(points, self._final_count())
         elif self.status == anneal.NEEDS_TILES:
             capacity = self._tiles.keys.shape[1]
             del self._tiles
@@ -114,6 +114,11 @@ class Annealer:
             return False
         self._state["status"] = anneal.RUNNING
         return True
+
+    def _final_count(self) -> int:
+        """Room for the last stage if the contour keeps about its present length."""
+        wanted = 1.05 * self._state["wanted"] * self._state["sigma"] / self._settings.last_sigma
+        return min(int(wanted), anneal.MAX_POINTS)
 
     def _allocate_points(self, points: Floats, capacity: int) -> None:
         scratch = aligned_singles(2 * (SCRATCH_PER_POINT * capacity // 2 + 1))
