@@ -1,11 +1,12 @@
-"""Each kernel beside its NumPy reference. A case returns the two calls, ready to time."""
+"""Each kernel beside its NumPy reference."""
 
-from functools import cache, partial, reduce
+from functools import partial, reduce
 
 import numpy as np
 
 import fastsnake as fs
 from bench import shapes
+from bench.comparison import _Comparison
 from fastsnake._annealer import Annealer, allocate_tiles, sum_blocks
 from fastsnake._inputs import aligned_singles, as_pixels
 from fastsnake._pyramid import build_pyramid
@@ -132,22 +133,5 @@ CASES = {
 }
 
 
-@cache
-def prepared(make):
-    """asv sets up before every sample, so cases are built and warmed only once."""
-    calls = make()
-    for call in calls:
-        call()
-    return calls
-
-
-class Kernels:
-    params = (list(CASES), ["kernel", "reference"])
-    param_names = ("case", "side")
-    timeout = 180
-
-    def setup(self, case, side):
-        self.call = prepared(CASES[case])[side == "reference"]
-
-    def time_call(self, case, side):
-        self.call()
+class Kernels(_Comparison):
+    cases, params = CASES, (list(CASES), ["kernel", "reference"])

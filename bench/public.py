@@ -1,6 +1,5 @@
 """Public calls beside a peer, or beside the cost of reading the pixels once."""
 
-import tracemalloc
 from functools import partial
 from pathlib import Path
 
@@ -9,8 +8,9 @@ import numpy as np
 import pentapy
 
 import fastsnake as fs
-from bench import shapes
-from bench.kernels import POINTS, U, prepared
+from bench import measures, shapes
+from bench.comparison import _Comparison
+from bench.kernels import POINTS, U
 from fastsnake.io.images import read_image
 from fastsnake.reference.anneal import anneal
 
@@ -69,26 +69,12 @@ CASES = {
 }
 
 
-class Public:
-    params = (list(CASES), ["fastsnake", "peer"])
-    param_names = ("case", "side")
-    timeout = 180
-
-    def setup(self, case, side):
-        self.call = prepared(CASES[case])[side == "peer"]
-
-    def time_call(self, case, side):
-        self.call()
+class Public(_Comparison):
+    cases, params = CASES, (list(CASES), ["fastsnake", "peer"])
 
 
 def track_extra_memory(size):
-    density = u_map(size, size)
-    fs.align(density)
-    tracemalloc.start()
-    fs.align(density)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return peak / density.nbytes
+    return measures.extra_memory(u_map(size, size))
 
 
 track_extra_memory.params, track_extra_memory.unit = SIZES, "float32 copies of the map"
@@ -101,10 +87,7 @@ def track_dice_on_the_u():
 
 
 def track_dice_on_outlines(damage):
-    rng = np.random.default_rng(2027)
-    outlines = [shapes.random_outline(kind, rng) for kind in shapes.KINDS * 30]
-    masks = [fs.align(shapes.draw(outline, rng=rng, **DAMAGE[damage])).mask() for outline in outlines]
-    return float(np.mean(list(map(shapes.dice, masks, map(shapes.truth, outlines)))))
+    return measures.mean_dice(seed=2027, per_kind=30, **DAMAGE[damage])
 
 
 track_dice_on_outlines.params = list(DAMAGE)

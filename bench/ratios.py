@@ -6,6 +6,7 @@ import timeit
 from threadpoolctl import threadpool_limits
 
 from bench import kernels, public, startup
+from bench.comparison import prepared
 
 
 def best_seconds(calls, rounds=7):
@@ -21,7 +22,7 @@ def main(word=""):
     print(f"{'':52}{'fastsnake':>14}{'other':>14}{'speed-up':>10}")
     for name, make in (kernels.CASES | public.CASES).items():
         if word in name:
-            ours, theirs = best_seconds(kernels.prepared(make))
+            ours, theirs = best_seconds(prepared(make))
             print(f"{name:52}{ours * 1e6:11.1f} us{theirs * 1e6:11.1f} us{theirs / ours:10.2f}", flush=True)
     if word:
         return

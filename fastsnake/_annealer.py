@@ -15,7 +15,7 @@ from fastsnake.kernels.pyramid import Pyramid
 from fastsnake.kernels.tiles import TILE_CELLS, Tiles, tiles_along
 
 _WORK_PER_POINT = 100
-_GROWTH = 1.15
+_TILE_GROWTH = 1.15
 
 
 class Annealer:
@@ -109,7 +109,7 @@ class Annealer:
         elif self.status == anneal.NEEDS_TILES:
             capacity = self._tiles.keys.shape[1]
             del self._tiles
-            self._allocate_tiles(int(_GROWTH * capacity) + 1)
+            self._allocate_tiles(int(_TILE_GROWTH * capacity) + 1)
         elif self.status != anneal.RUNNING:
             return False
         self._state["status"] = anneal.RUNNING

@@ -110,9 +110,11 @@ def _checked_start(start: ArrayLike | Contour, shape: tuple[int, ...]) -> Floats
 
 
 def _status(run: Annealer, found_something: bool) -> Status:
+    if run.status == anneal.LOST:
+        return Status.NO_OBJECT
     perimeter, area = measure(run.points)
-    if run.status != anneal.LOST and abs(area) <= 0.5 * perimeter:  # on average under a pixel wide
+    if abs(area) <= 0.5 * perimeter:  # on average under a pixel wide
         return Status.COLLAPSED
-    if run.status == anneal.LOST or not found_something:
+    if not found_something:
         return Status.NO_OBJECT
     return Status.CONVERGED if run.status == anneal.CONVERGED else Status.ITERATION_LIMIT

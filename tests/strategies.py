@@ -49,6 +49,6 @@ def outlines(draw, size=150):
 
 
 @st.composite
-def polygons(draw, most=40):
+def polygons(draw):
     """(2, n) vertices anywhere in and around a 60 x 60 frame, crossing each other freely."""
-    return draw(generators).uniform(-15, 75, (2, draw(st.integers(3, most))))
+    return draw(generators).uniform(-15, 75, (2, draw(st.integers(3, 40))))

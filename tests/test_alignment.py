@@ -1,5 +1,4 @@
 import itertools
-import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -8,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import fastsnake as fs
-from bench import shapes
+from bench import measures, shapes
 from fastsnake import _annealer
 from tests.strategies import DTYPES, generators, layouts, maps, outlines
 
@@ -53,10 +52,7 @@ def test_finds_clean_outlines_of_any_size_place_and_rotation(outline):
 
 
 def test_bridges_gaps_in_noise():
-    rng = np.random.default_rng(7)
-    cases = [shapes.random_outline(kind, rng) for kind in shapes.KINDS * 10]
-    masks = [fs.align(shapes.draw(outline, rng=rng, gaps=3, noise=0.2)).mask() for outline in cases]
-    assert np.mean(list(map(shapes.dice, masks, map(shapes.truth, cases)))) >= 0.97
+    assert measures.mean_dice(seed=7, per_kind=10, gaps=3, noise=0.2) >= 0.97
 
 
 @pytest.mark.parametrize(("size", "radius", "width"), [(40, 6, 1), (1500, 12, 1), (300, 100, 15), (1200, 500, 3)])
@@ -143,12 +139,7 @@ def test_slices_and_threads_change_nothing(monkeypatch):
 @pytest.mark.parametrize("dtype", [np.uint8, np.float64])
 def test_extra_memory_stays_under_two_float32_copies(size, dtype):
     density = (255 * shapes.draw(shapes.u_outline(size), size)).astype(dtype)
-    fs.align(density)
-    tracemalloc.start()
-    fs.align(density)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert peak <= 2 * 4 * density.size
+    assert measures.extra_memory(density) <= 2
 
 
 @pytest.mark.parametrize(
