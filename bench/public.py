@@ -1,20 +1,22 @@
 """Public calls beside a peer, or beside the cost of reading the pixels once."""
 
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 import cv2
 import numpy as np
 import pentapy
+from skimage.restoration import denoise_tv_chambolle
 
 import fastsnake as fs
-from bench import measures, shapes
+from bench import measures, peers, shapes
 from bench.comparison import _Comparison
 from bench.kernels import POINTS, U
 from fastsnake.io.images import read_image
 from fastsnake.reference.anneal import anneal
 
 CELL = Path(__file__).parents[1] / "examples/cell.png"
+PROMPTS = {"no prompt": {}, "point": {"point": (380, 420)}, "box": {"box": (300, 350, 450, 505)}}
 SIZES = (256, 512, 1024, 2048, 4096)
 
 
@@ -53,9 +55,33 @@ def edges_against_opencv(blur):
     return partial(fs.edge_map, image, blur), opencv
 
 
-def segment_against_a_sum():
+def segment_against_grabcut(**prompt):
     image = read_image(CELL)
-    return lambda: fs.segment(image).mask(), image.sum
+    return lambda: fs.segment(image, **prompt).mask(), partial(peers.grabcut, image, **prompt)
+
+
+@cache
+def photograph(dtype):
+    """6000 x 4000 in colour, with an object that is 2,400 px across."""
+    image = cv2.resize(read_image(CELL)[230:510, 130:550], (6000, 4000), interpolation=cv2.INTER_CUBIC)
+    noise = np.random.default_rng(0).integers(0, 12, (4000, 6000, 3), np.uint8)
+    return (image[..., None] // np.uint8([2, 3, 5]) + noise).astype(dtype)
+
+
+def photograph_against_a_sum(dtype, is_grey=False, **prompt):
+    image = photograph(dtype)[..., 0].copy() if is_grey else photograph(dtype)
+    return lambda: fs.segment(image, **prompt).mask(), image.sum
+
+
+def box_against_its_crop():
+    crop = read_image(CELL)[250:500, 300:550]
+    image = np.pad(crop, ((0, 3750), (0, 5750)))
+    return tuple(partial(fs.segment, each, box=(50, 50, 200, 200)) for each in (image, crop))
+
+
+def denoise_against_scikit_image():
+    image = read_image(CELL) / np.float32(255) + np.random.default_rng(0).normal(0, 0.1, (660, 550)).astype(np.float32)
+    return partial(fs.denoise, image), partial(denoise_tv_chambolle, image)
 
 
 CASES = {
@@ -65,7 +91,18 @@ CASES = {
     **{f"align, 256 px U in {size} px / sum": partial(align_against_a_sum, size, 256) for size in SIZES[2::2]},
     **{f"solve, n = {n} / pentapy": partial(solve_against_pentapy, n) for n in (100, 1000, 100_000)},
     **{f"edge_map, blur {blur} / OpenCV": partial(edges_against_opencv, blur) for blur in (1, 3)},
-    "segment and mask, the cell / sum": segment_against_a_sum,
+    **{
+        f"segment the cell, {name} / GrabCut": partial(segment_against_grabcut, **each)
+        for name, each in PROMPTS.items()
+    },
+    **{
+        f"segment 24 Mpx of {dtype} colour / sum": partial(photograph_against_a_sum, dtype)
+        for dtype in ("uint8", "float32")
+    },
+    "segment 24 Mpx of uint8 colour, point / sum": partial(photograph_against_a_sum, "uint8", point=(2000, 4200)),
+    "segment 24 Mpx of uint8 grey / sum": partial(photograph_against_a_sum, "uint8", True),
+    "segment a box in 24 Mpx / in a small crop": box_against_its_crop,
+    "denoise the cell / scikit-image": denoise_against_scikit_image,
 }
 
 

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from fastsnake.contour import Contour as Contour
     from fastsnake.contour import Status as Status
     from fastsnake.contour import Step as Step
+    from fastsnake.denoising import denoise as denoise
     from fastsnake.io.images import read_image as read_image
     from fastsnake.maps import edge_map as edge_map
     from fastsnake.schedule import FastSchedule as FastSchedule
@@ -23,6 +24,7 @@ _HOMES = {
     "Status": "contour",
     "Step": "contour",
     "align": "alignment",
+    "denoise": "denoising",
     "edge_map": "maps",
     "linalg": "linalg",
     "read_image": "io.images",

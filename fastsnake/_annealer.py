@@ -76,7 +76,8 @@ class Annealer:
                 anneal.solve_direct(self._work, state)
             else:
                 self._solve_iteratively()
-            anneal.advance(self._pyramid.source.height, self._pyramid.source.width, self._settings, self._work, state)
+            bounds = anneal.frame_bounds(self._pyramid.source.height, self._pyramid.source.width)
+            anneal.advance(bounds, self._settings, self._work, state)
 
     def _expect(self, e_step: str, with_energy: bool) -> float:
         points = self.points
@@ -121,14 +122,18 @@ class Annealer:
         return min(int(wanted), anneal.MAX_POINTS)
 
     def _allocate_points(self, points: Floats, capacity: int) -> None:
-        scratch = aligned_singles(2 * (SCRATCH_PER_POINT * capacity // 2 + 1))
-        floats = scratch.view(np.float64)
-        bands, move, factors = floats[: 5 * capacity], floats[5 * capacity : 7 * capacity], floats[7 * capacity :]
-        self._work = anneal.Workspace(np.empty(2 * capacity), np.empty(3 * capacity), scratch, bands, move, factors)
+        self._work = allocate_workspace(capacity)
         self._work.points[: points.size], self._state["count"] = points.ravel(), points.shape[1]
 
     def _allocate_tiles(self, capacity: int) -> None:
         self._tiles = allocate_tiles(self._pyramid, capacity, self._floor, self._gain)
+
+
+def allocate_workspace(capacity: int) -> anneal.Workspace:
+    scratch = aligned_singles(2 * (SCRATCH_PER_POINT * capacity // 2 + 1))
+    floats = scratch.view(np.float64)
+    bands, move, factors = floats[: 5 * capacity], floats[5 * capacity : 7 * capacity], floats[7 * capacity :]
+    return anneal.Workspace(np.empty(2 * capacity), np.empty(3 * capacity), scratch, bands, move, factors)
 
 
 def allocate_tiles(pyramid: Pyramid, capacity: int, floor: float, gain: float) -> Tiles:

@@ -1,6 +1,7 @@
 """Check what users pass in, and hand it to kernels in the one form each is compiled for."""
 
 import numbers
+import operator
 from collections.abc import Iterator
 from typing import Any
 
@@ -9,6 +10,7 @@ from numpy.lib.array_utils import byte_bounds
 from numpy.lib.stride_tricks import as_strided
 from numpy.typing import ArrayLike, NDArray
 
+from fastsnake.kernels.anneal import MAX_POINTS
 from fastsnake.kernels.compiler import Bytes, Floats, Singles
 from fastsnake.kernels.pixels import DTYPES, Pixels
 
@@ -43,12 +45,20 @@ def as_floats(values: ArrayLike, name: str) -> Floats:
     return as_real(values, name).astype(np.float64, order="C")
 
 
-def require_finite(values: NDArray[Any], name: str, first_row: int = 0) -> None:
+def require_finite(values: NDArray[Any], name: str, corner: tuple[int, int] = (0, 0)) -> None:
     finite = np.isfinite(values)
     if not finite.all():
         where = tuple(map(int, np.unravel_index(finite.argmin(), values.shape)))
-        place = f" at {(where[0] + first_row, *where[1:])}" if where else ""
+        place = f" at {tuple(map(operator.add, where, (*corner, 0)))}" if where else ""
         raise ValueError(f"{name} holds {values[where]}{place}; replace NaN and infinite values")
+
+
+def as_outline(values: ArrayLike, name: str) -> Floats:
+    points = as_floats(values, name)
+    if points.ndim != 2 or points.shape[1] != 2 or not 3 <= len(points) <= MAX_POINTS:
+        raise ValueError(f"{name} has shape {points.shape}; it must be 3 to {MAX_POINTS:,} (row, column) pairs")
+    require_finite(points, name)
+    return points
 
 
 def whole_number(value: int, name: str, least: int, most: int = 2**31 - 1) -> int:
@@ -110,8 +120,9 @@ def read_only_bytes(array: NDArray[Any]) -> tuple[Bytes, int]:
 
 
 def as_pixels(image: NDArray[Any], offset: float = 0.0, scale: float = 1.0) -> Pixels:
+    """The first channel; any others lie in the same memory."""
     memory, start = read_only_bytes(image)
-    (row_stride, column_stride), (height, width) = image.strides, image.shape
+    (row_stride, column_stride), (height, width) = image.strides[:2], image.shape[:2]
     return Pixels(memory, _KINDS[image.dtype], start, row_stride, column_stride, height, width, offset, scale)
 
 
@@ -127,15 +138,23 @@ def row_slices(first: int, end: int, work_per_row: float) -> Iterator[tuple[int,
         yield top, min(top + step, end)
 
 
-def value_range(image: NDArray[Any], name: str) -> tuple[float, float]:
+def value_range(image: NDArray[Any], name: str, corner: tuple[int, int] = (0, 0)) -> tuple[float, float]:
     """The exact smallest and largest values, or an error that names the first pixel that is not finite."""
     low, high = np.inf, -np.inf
     for top, bottom in row_slices(0, len(image), image[0].size):
         extremes = float(image[top:bottom].min()), float(image[top:bottom].max())
         if not np.isfinite(extremes).all():
-            require_finite(image[top:bottom], name, top)
+            require_finite(image[top:bottom], name, (corner[0] + top, corner[1]))
         low, high = min(low, extremes[0]), max(high, extremes[1])
     return low, high
+
+
+def value_span(image: NDArray[Any], name: str, corner: tuple[int, int] = (0, 0)) -> float:
+    """The largest value less the smallest, or an error if kernels could not subtract them."""
+    low, high = value_range(image, name, corner)
+    if high - low > float(np.finfo(np.result_type(image.dtype, np.float32)).max):
+        raise ValueError(f"{name} spans {low:g} to {high:g}, which overflows; replace its no-data values")
+    return high - low
 
 
 def unit_scale(image: NDArray[Any], span: float) -> float:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastsnake._annealer import Annealer
-from fastsnake._inputs import as_floats, as_image, is_column_major, one_of, require_finite
+from fastsnake._inputs import as_image, as_outline, is_column_major, one_of
 from fastsnake._pyramid import build_pyramid
 from fastsnake._survey import first_ring, stands_out, survey_background
 from fastsnake.contour import Contour, Status, Step
@@ -98,10 +98,7 @@ def align(
 
 
 def _checked_start(start: ArrayLike | Contour, shape: tuple[int, ...]) -> Floats:
-    points = as_floats(start.points if isinstance(start, Contour) else start, "start")
-    if points.ndim != 2 or points.shape[1] != 2 or not 3 <= len(points) <= anneal.MAX_POINTS:
-        raise ValueError(f"start has shape {points.shape}; it must be 3 to {anneal.MAX_POINTS:,} (row, column) pairs")
-    require_finite(points, "start")
+    points = as_outline(start.points if isinstance(start, Contour) else start, "start")
     edge = np.subtract(shape, 0.5)
     middle = np.median(points, axis=0)
     if (middle < -0.5).any() or (middle > edge).any():

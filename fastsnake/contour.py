@@ -23,7 +23,9 @@ class Status(StrEnum):
     COLLAPSED = "collapsed"
     """It shrank to a point or a line, and encloses next to nothing."""
     NO_OBJECT = "no_object"
-    """The map is about as strong everywhere as it is along the contour."""
+    """Nothing stands out from the noise."""
+    UNPOLISHED = "unpolished"
+    """A runner-up of `segment`, which got no last pass."""
 
 
 class Step(NamedTuple):
@@ -48,6 +50,10 @@ class Contour:
     iterations : int
     history : tuple of Step
         One entry per iteration if it was asked for, else empty.
+    confidence : float or None
+        From `segment`: 0 to 1, and low when the outline is likely to be wrong.
+    runners_up : tuple of Contour
+        From `segment`: up to three other outlines, likeliest first.
     """
 
     points: Floats
@@ -55,6 +61,8 @@ class Contour:
     status: Status
     iterations: int
     history: tuple[Step, ...] = ()
+    confidence: float | None = None
+    runners_up: tuple["Contour", ...] = ()
 
     @property
     def area(self) -> float:

@@ -16,8 +16,9 @@ from fastsnake._inputs import (
     real_number,
     row_slices,
     unit_scale,
-    value_range,
+    value_span,
 )
+from fastsnake._planes import gaussian_taps
 from fastsnake.kernels.compiler import Singles
 from fastsnake.kernels.edges import edge_rows, line_layout
 from fastsnake.kernels.vector import LANES
@@ -48,18 +49,13 @@ def edge_map(image: ArrayLike, blur: float = 1.0) -> Singles:
     """
     checked = as_image(image, "image", colour=True)
     blur = real_number(blur, "blur", 0, MAX_BLUR)
-    weights = [1.0] + [math.exp(-0.5 * (tap / blur) ** 2) for tap in range(1, round(4 * blur) + 1)]
-    taps = np.array(weights, np.float32) / np.float32(2 * sum(weights) - 1)
+    taps = gaussian_taps(blur, 4)
     flipped = is_column_major(checked)
     channels = np.atleast_3d(checked.swapaxes(0, 1) if flipped else checked)
 
     strength, peak = _squared_gradient(channels, taps, 1.0)
-    if not _SAFE_PEAK[0] < peak < _SAFE_PEAK[1]:
-        low, high = value_range(checked, "image")
-        if high - low > float(np.finfo(np.result_type(checked.dtype, np.float32)).max):
-            raise ValueError(f"image spans {low:g} to {high:g}, which overflows; replace its no-data values")
-        if high > low:
-            strength, peak = _squared_gradient(channels, taps, unit_scale(checked, high - low))
+    if not _SAFE_PEAK[0] < peak < _SAFE_PEAK[1] and (span := value_span(checked, "image")):
+        strength, peak = _squared_gradient(channels, taps, unit_scale(checked, span))
     if peak > 0:
         for top, bottom in row_slices(0, *strength.shape):
             strength[top:bottom] /= np.float32(peak)

@@ -39,7 +39,9 @@ def test_prints_the_measures_and_writes_contour_and_overlay(folder):
     with Image.open("disk_overlay.png") as picture:
         overlay, zoom = np.asarray(picture), picture.width / 120
     drawn = (np.argwhere(overlay[..., 0] != overlay[..., 1]) + 0.5) / zoom - 0.5
-    assert np.abs(np.linalg.norm(drawn - CENTRE, axis=1) - 20).max() < 0.7
+    contour = np.loadtxt("disk_contour.csv", delimiter=",", skiprows=1)
+    assert np.abs(np.linalg.norm(contour - CENTRE, axis=1) - 20).max() < 0.7
+    assert np.linalg.norm(drawn[:, None] - contour, axis=2).min(1).max() < 0.8  # points are 1.3 px apart
 
 
 @pytest.mark.parametrize(
@@ -122,3 +124,35 @@ def test_clashing_outputs_are_refused_before_anything_is_written(folder, argumen
 def test_imports_stay_light(code, absent):
     loaded = subprocess.check_output([sys.executable, "-c", f"{code}; import sys; print(*sys.modules)"], text=True)
     assert not set(absent.split()) & set(loaded.split())
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["--point", "60,20"],
+        ["--point", "(60.5, 20)", "--effort", "1", "--denoise", "TV"],
+        ["--box", "45,5,78,38", "--prior", "ellipse"],
+        ["--box", "45,5,78,38", "--feature", "lines"],
+    ],
+)
+def test_prompts_pick_the_object(arguments):
+    Image.fromarray(np.asarray(DISK) + np.uint8(np.hypot(*(np.indices((80, 120)).T - (60, 20)).T) < 12) * 90).save(
+        "a.png"
+    )
+    result = run("a.png", *arguments)
+    assert "confidence" in result.stdout
+    assert centre_of("a_contour.csv") == pytest.approx((60, 20), abs=0.3)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "exit_code", "message"),
+    [
+        (["--point", "3"], 2, "not 2 numbers"),
+        (["--box", "a,b,c,d"], 2, "not 4 numbers"),
+        (["--point", "100,30"], 1, "outside the 80 x 120 image"),
+    ],
+)
+def test_a_bad_prompt_writes_nothing(folder, arguments, exit_code, message):
+    result = run("disk.png", *arguments)
+    assert (result.exit_code, message in result.output) == (exit_code, True)
+    assert [path.name for path in folder.iterdir()] == ["disk.png"]

@@ -6,7 +6,9 @@ import pytest
 ROOT = Path(__file__).parents[1]
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/guide.md", "docs/alignment.md", "docs/linalg.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/guide.md", "docs/segment.md", "docs/alignment.md", "docs/linalg.md"]
+)
 def test_examples_run(page, monkeypatch):
     monkeypatch.chdir(ROOT)
     examples = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL)

@@ -3,10 +3,11 @@
 import functools
 import time
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import typer
+from numpy.typing import NDArray
 
 from fastsnake.io.images import read_image
 from fastsnake.io.results import contour_csv, write_files
@@ -44,12 +45,14 @@ def plan_outputs(images: list[Path], output: Path) -> list[Job]:
     return jobs
 
 
-def segment_files(jobs: list[Job], overwrite: bool) -> bool:
+def segment_files(jobs: list[Job], prompts: dict[str, Any], options: dict[str, Any], overwrite: bool) -> bool:
     """Report each image's result or error. Returns whether all succeeded."""
-    succeeded = True
+    succeeded, warm_up = True, functools.cache(lambda: _load_kernels(options))
     for job in jobs:
         try:
-            typer.echo(_segment_file(job, overwrite))
+            image = read_image(job.image)
+            warm_up()
+            typer.echo(_segment_file(job, image, prompts | options, overwrite))
         except (OSError, ValueError) as error:
             is_about_input = isinstance(error, OSError) and error.filename == str(job.image)
             typer.echo(f"error: {job.image}: {error.strerror if is_about_input else error}", err=True)  # type: ignore[union-attr]
@@ -57,21 +60,19 @@ def segment_files(jobs: list[Job], overwrite: bool) -> bool:
     return succeeded
 
 
-def _segment_file(job: Job, overwrite: bool) -> str:
-    image = read_image(job.image)
-    _load_kernels()
+def _segment_file(job: Job, image: NDArray[Any], arguments: dict[str, Any], overwrite: bool) -> str:
     started = time.perf_counter()
-    contour = segment(image)
+    contour = segment(image, **arguments)
     milliseconds = 1e3 * (time.perf_counter() - started)
     write_files({job.contour: contour_csv(contour), job.overlay: overlay_png(image, contour)}, overwrite)
     return (
         f"{job.image}: area {contour.area:.1f} px^2, perimeter {contour.perimeter:.1f} px, "
-        f"status {contour.status}, time {milliseconds:.1f} ms\n  wrote {job.contour} and {job.overlay}"
+        f"status {contour.status}, confidence {contour.confidence:.2f}, time {milliseconds:.1f} ms\n"
+        f"  wrote {job.contour} and {job.overlay}"
     )
 
 
-@functools.cache
-def _load_kernels() -> None:
+def _load_kernels(options: dict[str, Any]) -> None:
     """Ahead of the first image, so that its reported time is its own."""
     with before_compiling(lambda: typer.echo("Compiling the kernels; this happens once...", err=True)):
-        segment(np.pad(np.ones((8, 8)), 4))
+        segment(np.pad(np.ones((16, 16)), 8), **options)

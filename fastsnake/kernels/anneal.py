@@ -23,6 +23,8 @@ _LEAST_WIDTH = 0.02  # in σ
 RUNNING, NEEDS_POINTS, NEEDS_TILES, CONVERGED, UNSETTLED, LOST = range(6)
 NOT_BEGUN = -1  # as `stage_iterations`
 
+Bounds = tuple[float, float, float, float]  # top, left, bottom, right
+
 
 class Settings(NamedTuple):
     last_sigma: float
@@ -38,6 +40,8 @@ class Settings(NamedTuple):
     late_rate: float
     late_outliers: float
     damping: float  # a pull towards the previous points, relative to their mean mass
+    least_points: float = float(MIN_POINTS)
+    most_points: float = float(MAX_POINTS)
 
 
 STATE = np.dtype(
@@ -56,10 +60,15 @@ class Workspace(NamedTuple):
 
 
 @helper
-def _confine(points: Floats, height: int, width: int) -> None:
+def frame_bounds(height: int, width: int) -> Bounds:
+    return -0.5, -0.5, height - 0.5, width - 0.5
+
+
+@helper
+def _confine(points: Floats, bounds: Bounds) -> None:
     for index in range(points.shape[1]):
-        points[0, index] = min(max(points[0, index], -0.5), height - 0.5)
-        points[1, index] = min(max(points[1, index], -0.5), width - 0.5)
+        points[0, index] = min(max(points[0, index], bounds[0]), bounds[2])
+        points[1, index] = min(max(points[1, index], bounds[1]), bounds[3])
 
 
 @helper
@@ -83,8 +92,8 @@ def begin_stage(settings: Settings, work: Workspace, state: Record) -> None:
         return
     points = carve(work.points, 0, np.float64, (2, state.count))
     # A multiple of four can share the mirror symmetries of a map.
-    count = 4 * int(min(measure(points)[0] / (settings.spacing * state.sigma), MAX_POINTS) / 4 + 0.5)
-    count = max(count, MIN_POINTS)
+    count = 4 * int(min(measure(points)[0] / (settings.spacing * state.sigma), settings.most_points) / 4 + 0.5)
+    count = max(count, int(settings.least_points))
     if 2 * count > work.points.size:
         state.status, state.wanted = NEEDS_POINTS, count
         return
@@ -145,7 +154,7 @@ def solve_direct(work: Workspace, state: Record) -> None:
 
 
 @kernel
-def advance(height: int, width: int, settings: Settings, work: Workspace, state: Record) -> None:
+def advance(bounds: Bounds, settings: Settings, work: Workspace, state: Record) -> None:
     """Move the points. If that ends the stage, tidy them and lower σ or set the final status."""
     count = state.count
     points, move = carve(work.points, 0, np.float64, (2, count)), carve(work.move, 0, np.float64, (2, count))
@@ -167,7 +176,7 @@ def advance(height: int, width: int, settings: Settings, work: Workspace, state:
     final = state.sigma <= settings.last_sigma
     if not settled and state.stage_iterations < (settings.final_limit if final else settings.stage_limit):
         return
-    _confine(points, height, width)
+    _confine(points, bounds)
     # At a σ wider than the object the contour flattens. Left so, rounding errors decide how it unfolds.
     flat = not final and reopen(points, _LEAST_WIDTH * state.sigma)
     if settings.spacing > 0 and not flat:
@@ -198,5 +207,5 @@ def anneal(pyramid: Pyramid, tiles: Tiles, settings: Settings, work: Workspace, 
             return
         assemble(settings, work, state)
         solve_direct(work, state)
-        advance(pyramid.source.height, pyramid.source.width, settings, work, state)
+        advance(frame_bounds(pyramid.source.height, pyramid.source.width), settings, work, state)
         budget -= state.count

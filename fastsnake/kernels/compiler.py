@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Singles = NDArray[np.float32]
 Integers = NDArray[np.int32]
+Indices = NDArray[np.intp]
 Bytes = NDArray[np.uint8]
 # One element of a structured array: named fields that kernels can change in place.
 Record = Any

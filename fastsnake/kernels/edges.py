@@ -15,7 +15,7 @@ def line_layout(width: int, radius: int) -> tuple[int, int, int]:
 
 
 @helper
-def _repeat_edges(lines: Singles, start: int, width: int, margin: int) -> None:
+def repeat_edges(lines: Singles, start: int, width: int, margin: int) -> None:
     for step in range(0, margin, LANES):
         store(lines, start - step - LANES, splat(lines[start], LANES))
         store(lines, start + width + step, splat(lines[start + width - 1], LANES))
@@ -34,7 +34,7 @@ def _blur_down(lines: Singles, centre: int, pitch: int, taps: Singles, width: in
 
 
 @helper
-def _blur_across(lines: Singles, start: int, taps: Singles, width: int, out: int) -> None:
+def blur_across(lines: Singles, start: int, taps: Singles, width: int, out: int) -> None:
     for column in range(start, start + width, _BLOCK):
         total = load(lines, column, _BLOCK) * taps[0]
         for tap in range(1, taps.size):
@@ -70,9 +70,9 @@ def edge_rows(
         if -1 <= row < height - 1:
             target = blurred + (row + 1) % 3 * pitch
             _blur_down(lines, (newest - radius) % ring * pitch, pitch, taps, width, upright)
-            _repeat_edges(lines, upright, width, margin)
-            _blur_across(lines, upright, taps, width, target)
-            _repeat_edges(lines, target, width, margin)
+            repeat_edges(lines, upright, width, margin)
+            blur_across(lines, upright, taps, width, target)
+            repeat_edges(lines, target, width, margin)
         if row < 0:
             continue
         above, below = blurred + max(row - 1, 0) % 3 * pitch, blurred + min(row + 1, height - 1) % 3 * pitch

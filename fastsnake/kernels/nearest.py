@@ -41,7 +41,7 @@ def level_for(sigma: float) -> int:
 
 
 @helper
-def _gaussian(distance: Vector, variance: float) -> Vector:
+def gaussian(distance: Vector, variance: float) -> Vector:
     square = distance * distance
     # The second limit drops factors under 1e-13, whose products would be subnormal.
     limit = min(REACH * REACH, 60.0 * variance)
@@ -53,8 +53,8 @@ def _spread(offsets: Singles, strips: Integers, variance: float, factors: Single
     count = offsets.size // 2
     # A loop of its own, so that these long chains overlap instead of holding up the stores below.
     for point in range(count):
-        store(factors, point * _FACTORS, _gaussian(ramp(_ROW_LANES) - offsets[point], variance))
-        across = _gaussian(ramp(_COLUMN_LANES) - offsets[unsigned(count + point)], variance)
+        store(factors, point * _FACTORS, gaussian(ramp(_ROW_LANES) - offsets[point], variance))
+        across = gaussian(ramp(_COLUMN_LANES) - offsets[unsigned(count + point)], variance)
         store(factors, point * _FACTORS + _ROW_LANES, across)
     for point in range(count):
         for strip in range(STRIPS):

@@ -32,6 +32,10 @@ class Pixels(NamedTuple):
     scale: float
 
 
+def _fields(builder: Any, pixels: Any) -> dict[str, Any]:
+    return {name: builder.extract_value(pixels, index) for index, name in enumerate(Pixels._fields)}
+
+
 def _to_singles(builder: Any, dtype: np.dtype[Any], stored: Any, offset: Any, scale: Any) -> Any:
     singles, doubles = ir.VectorType(ir.FloatType(), LANES), ir.VectorType(ir.DoubleType(), LANES)
     # The offset comes off before rounding to float32, or a large one would swallow the contrast.
@@ -52,7 +56,7 @@ def _decode(_: Any, pixels: Any, position: Any, step: Any, vectors: Any, lanes: 
         # Every caller optimises this code again; left to unroll and inline, it adds seconds to the first run.
         builder.function.attributes.add("noinline")
         builder.function.attributes.add("optsize")
-        field = {name: builder.extract_value(values[0], index) for index, name in enumerate(Pixels._fields)}
+        field = _fields(builder, values[0])
         _, position, step, vectors, lanes, target = values
         stride, index = field["column_stride"], position.type
 
@@ -89,6 +93,29 @@ def _decode(_: Any, pixels: Any, position: Any, step: Any, vectors: Any, lanes: 
         return context.get_dummy_value()
 
     return types.none(pixels, *[types.intp] * 4, out), generate
+
+
+@operation
+def read_pixel(_: Any, pixels: Any, byte: Any) -> Lowering:
+    """The pixel that lies `byte` bytes after the first, as float64."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        field = _fields(builder, values[0])
+        position, result = builder.add(field["start"], values[1]), cgutils.alloca_once(builder, ir.DoubleType())
+        done = builder.append_basic_block()
+        switch = builder.switch(field["kind"], done)
+        for kind, dtype in enumerate(DTYPES):
+            builder.position_at_end(builder.append_basic_block())
+            switch.add_case(kind, builder.block)
+            stored = getattr(types, dtype.name)
+            element = context.get_data_type(stored)
+            address = pointer(context, builder, pixels[0], field["memory"], position, dtype.itemsize, element)
+            builder.store(context.cast(builder, builder.load(address, align=1), stored, types.float64), result)
+            builder.branch(done)
+        builder.position_at_end(done)
+        return builder.fmul(builder.fsub(builder.load(result), field["offset"]), field["scale"])
+
+    return types.float64(pixels, types.intp), generate
 
 
 @kernel

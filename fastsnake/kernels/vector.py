@@ -164,6 +164,19 @@ def exp2(_: Any, vector: Any) -> Lowering:
     return vector(vector), generate
 
 
+@operation
+def root(_: Any, vector: Any) -> Lowering:
+    """`np.sqrt(vector)`"""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        kind = ir.FunctionType(values[0].type, [values[0].type])
+        return builder.call(
+            cgutils.get_or_insert_function(builder.module, kind, f"llvm.sqrt.v{vector.lanes}f32"), values
+        )
+
+    return vector(vector), generate
+
+
 def _reduction(combine: Callable[[Any, Any, Any], Any]) -> Callable[..., Any]:
     def reduce_lanes(_: Any, vector: Any) -> Lowering:
         def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:

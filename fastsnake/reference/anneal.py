@@ -32,7 +32,8 @@ def anneal(
         final, late = sigma <= settings.last_sigma, sigma <= settings.late_sigma
         outlier = settings.late_outliers if late else settings.outliers
         if settings.spacing:
-            points = resample(points, max(4 * round(measure(points)[0] / (settings.spacing * sigma) / 4), 16))
+            wanted = 4 * round(measure(points)[0] / (settings.spacing * sigma) / 4)
+            points = resample(points, int(np.clip(wanted, settings.least_points, settings.most_points)))
         outlier *= np.sqrt(2 * np.pi) / settings.spacing if settings.spacing else sigma**2
         count = points.shape[1]
 

@@ -58,5 +58,8 @@ def test_kernels_run_with_nowhere_to_cache(copy):
     "environment", [{"NUMBA_CPU_NAME": "generic"}, {"NUMBA_BOUNDSCHECK": "1"}], ids=["baseline CPU", "bounds checked"]
 )
 def test_vector_kernels_pass_when_built_another_way(environment):
-    files = [f"tests/kernels/test_{name}.py" for name in ("nearest", "edges", "pyramid", "pixels", "anneal")]
+    files = [
+        f"tests/kernels/test_{name}.py"
+        for name in ("nearest", "edges", "pyramid", "pixels", "anneal", "search_kernels")
+    ]
     assert " passed" in python("-m", "pytest", "-q", "-x", "-p", "no:cacheprovider", *files, cwd=ROOT, **environment)

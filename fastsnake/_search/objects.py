@@ -1,0 +1,119 @@
+"""Find an object in a picture: propose outlines, rank them, let them vote, and revise."""
+
+import math
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastsnake._search import certainty, proposals, ranking
+from fastsnake._search.aligner import Aligner, evenly
+from fastsnake._search.finding import Finding
+from fastsnake._search.plan import Request
+from fastsnake._search.ranking import Candidates
+from fastsnake._search.regions import outline_around, votes_of, wound
+from fastsnake._search.scene import Scene
+from fastsnake._search.view import View, window_around
+from fastsnake.kernels.compiler import Floats, Singles
+from fastsnake.kernels.traits import TRAITS
+
+_TEMPERATURE = 1.3  # of the softmax from scores to beliefs
+_MAJORITY = 0.44  # a little under half is best for the expected overlap
+_ZOOM, _CLOSE_SIDE = 4, 64
+_LEAST_RESOLVED = 80  # cells of area; smaller outlines are left to the next close-up
+_SPECK = 14  # cells across
+_LEAST_SPAN, _LEAST_BLIND_SPAN = 24, 40  # px, of a close-up: if there is a speck to look at, and if not
+
+
+class Verdict(NamedTuple):
+    outline: Floats  # in the scene's cells
+    votes: Singles  # per cell: the share of belief that it is inside
+    scene: Scene
+    beliefs: Floats  # per candidate; they sum to 1
+
+
+def find(image: NDArray[Any], request: Request, aligner: Aligner) -> Finding | None:
+    candidates = gather(image, request, aligner)
+    if candidates is None:
+        return None
+    verdict = vote(candidates, request)
+    view, (inside, traits) = verdict.scene.view, describe(verdict)
+    is_ridge = {"auto": traits["even_ridge"] > traits["even_step"] + 0.2, "ridges": True}.get(request.feature, False)
+    evenness = traits["even_ridge" if is_ridge else "even_step"]
+    return Finding(
+        view,
+        verdict.outline,
+        is_ridge,
+        evenness,
+        certainty.confidence(certainty.signs(inside, verdict.votes, traits, request.box is not None)),
+        not certainty.is_grainy(candidates.homes[0].view)
+        or certainty.stands_out(view, inside, evenness, traits["support"]),
+        candidates.outlines,
+        verdict.beliefs,
+    )
+
+
+def describe(verdict: Verdict) -> tuple[Singles, dict[str, float]]:
+    """The cells inside its outline, and that outline's traits."""
+    values = verdict.scene.traits(evenly([verdict.outline]))[0].tolist()
+    return votes_of(verdict.outline[None], [1], verdict.scene.view.shape), dict(zip(TRAITS, values, strict=True))
+
+
+def gather(image: NDArray[Any], request: Request, aligner: Aligner) -> Candidates | None:
+    """Every candidate, revisions included; None if there is not one."""
+    shape = image.shape[:2]
+    groups = [ranking.assess(scene, found, request, shape) for scene, found in _first_round(image, request, aligner)]
+    if len(groups) > len(request.effort.sides) and groups[-1].homes:
+        groups[:-1] = [ranking.at_least(group, _LEAST_RESOLVED) for group in groups[:-1]]
+    if not any(group.homes for group in groups):
+        return None
+    candidates = ranking.merge(groups)
+    if request.effort.recuts and request.prior is None:
+        outline, votes, scene, _ = vote(candidates, request)
+        revised = proposals.from_votes(scene, votes, outline, request, aligner)
+        candidates = ranking.merge([candidates, ranking.assess(scene, revised, request, shape)])
+    return candidates
+
+
+def _first_round(image: NDArray[Any], request: Request, aligner: Aligner) -> Iterator[tuple[Scene, list[Floats]]]:
+    """The whole window, then ever closer views of the point or of a speck that stands out."""
+    spot, shape = request.point, image.shape[:2]
+    for side in request.effort.sides:
+        view = View.of_request(image, request, side)
+        if view.is_blank:
+            return
+        scene = Scene(view, spot, request.box is not None)
+        lone = scene.odd_one_out(scene.seed if request.point else None)
+        yield scene, proposals.first(scene, lone, False, request, aligner)
+
+    span = view.cell_size * side
+    while True:
+        is_speck = lone is not None and np.ptp(lone, axis=1).max() < _SPECK
+        if lone is not None and is_speck:
+            spot = request.point or tuple(view.to_pixels(lone).mean(1).tolist())
+        least = _LEAST_SPAN if is_speck else _LEAST_BLIND_SPAN if request.point and not request.box else math.inf
+        if spot is None or span < (2 if is_speck else _ZOOM) * least:
+            return
+        span = max(span / _ZOOM, least)
+        if (view := View(image, window_around(spot, span, shape), request, _CLOSE_SIDE)).is_blank:
+            return
+        scene = Scene(view, spot, False)
+        lone = scene.odd_one_out(scene.seed if request.point else None)
+        yield scene, proposals.first(scene, lone, True, request, aligner)
+
+
+def vote(candidates: Candidates, request: Request) -> Verdict:
+    """The outline of what most of the belief encloses, in the best candidate's scene."""
+    scores = ranking.scores(candidates.traits, request.feature)
+    best = int(scores.argmax())
+    beliefs = np.exp((scores - scores[best]) / _TEMPERATURE)
+    beliefs /= beliefs.sum()
+    scene, voters = candidates.homes[best], np.flatnonzero(beliefs > 0.02 * beliefs[best])
+    view = scene.view
+    votes = votes_of(view.to_cells(candidates.outlines[voters]), beliefs[voters] / beliefs[voters].sum(), view.shape)
+    # Averaging would spoil a known shape.
+    outline = None if request.prior else outline_around(votes - _MAJORITY, scene.seed if request.point else None)
+    return Verdict(
+        wound(view.to_cells(candidates.outlines[best])) if outline is None else outline, votes, scene, beliefs
+    )
