@@ -85,3 +85,10 @@ def generated(count, seed):
         for prompt in PROMPTS
         for index in range(count)
     ]
+
+
+def missed_clicks(count, seed):
+    """Generated scenes with a point on the background, where no outline is right."""
+    rng = np.random.default_rng(seed)
+    pairs = [scenes.random_scene(rng) for _ in range(count)]
+    return [prompted(GENERATED, "point", image, ~truth, rng, True)._replace(truth=truth) for image, truth in pairs]

@@ -110,7 +110,9 @@ def rewrite(every):
             *(f'        "{term[1]}": {value},' for term, value in terms if term[0] == way),
             "    },",
         ]
-    confidence = zip(weights.CONFIDENCE, fit_confidence(every).round(2).tolist(), strict=True)
+    confidence = zip(
+        weights.CONFIDENCE, fit_confidence(every + cases.missed_clicks(100, seed=1)).round(2).tolist(), strict=True
+    )
     lines += ["}", "CONFIDENCE = {", *(f'    "{name}": {value},' for name, value in confidence), "}", ""]
     Path(weights.__file__).write_text("\n".join(lines))
 

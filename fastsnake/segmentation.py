@@ -74,7 +74,7 @@ def segment(
     """
     pixels = as_image(image, "image", colour=True)
     shape = pixels.shape[0], pixels.shape[1]
-    if isinstance(feature, str):
+    if isinstance(feature, str | None):
         kind = one_of(feature, "feature", (*CUES, "lines"))
     else:
         kind, pixels = "map", as_image(feature, "feature", colour=False)
@@ -104,7 +104,7 @@ def _outline(image: NDArray[Any], request: Request) -> Contour:
         return nothing
     perimeter, area = measure(points)
     if abs(area) <= 0.5 * perimeter:
-        status = Status.COLLAPSED
+        status, finding = Status.COLLAPSED, finding._replace(confidence=0.0)
     else:
         status = Status.CONVERGED if is_at_rest else Status.ITERATION_LIMIT
     runners_up = _runners_up(finding, points, shape)
@@ -156,7 +156,7 @@ def _checked_box(box: ArrayLike, shape: tuple[int, int]) -> Box:
     )
     if min(cut[2] - cut[0], cut[3] - cut[1]) < 3:
         raise ValueError(
-            f"{text} covers under 3 x 3 pixels of the {shape[0]} x {shape[1]} image; rows come first, not x"
+            f"{text} covers under 3 x 3 pixels of the {shape[0]} x {shape[1]} image; it must be in pixels, rows first"
         )
     return cut
 
@@ -174,6 +174,8 @@ def _checked_prior(prior: str | ArrayLike | Contour) -> Prior:
     if isinstance(prior, str):
         one_of(prior, "prior", ("ellipse",))
         return template_prior(None)
+    if getattr(prior, "dtype", None) == np.bool_:
+        raise TypeError("prior is a mask; give its outline, such as segment(mask)")
     points = as_outline(prior.points if isinstance(prior, Contour) else prior, "prior").T
     points = (points - points[:, :1]) / max(float(np.abs(points).max()), 1e-300)
     perimeter, area = measure(points := np.ascontiguousarray(points))

@@ -319,3 +319,22 @@ def test_bad_arguments_are_named(arguments, message):
 def test_a_thin_rod_is_outlined_and_not_traced(rng, prompt):
     truth = shapes.truth(scenes.ellipse((100, 100), (80, rng.uniform(4, 12)), rng.uniform(0, 7)), 200)
     assert dice_with(prompt, truth + rng.normal(0, 0.1, truth.shape), truth, rng) > 0.9
+
+
+@given(generators, st.integers(1, 30), prompts)
+def test_hot_pixels_do_not_hide_the_object(rng, count, prompt):
+    image = (500 + 200 * DISK + rng.normal(0, 10, DISK.shape)).astype(np.uint16)
+    image.flat[7 * rng.choice(image.size // 7, count)] = 65535
+    assert dice_with(prompt, image, DISK, rng) > 0.97
+
+
+def test_vignetting_is_no_object_and_hides_none():
+    lighting = noisy(1 - np.square(np.indices((200, 300)).T - (100, 150)).sum(2).T / 65_000, 0.01)
+    speck = disk(lighting.shape, (60, 220), 6)
+    assert fs.segment(lighting).status == "no_object"
+    assert shapes.dice(fs.segment(lighting + 0.3 * speck).mask(), speck) > 0.95
+
+
+def test_an_object_in_a_long_strip():
+    truth = disk((20, 8000), (10, 4000), 7)
+    assert shapes.dice(fs.segment(truth).mask(), truth) > 0.95

@@ -12,32 +12,19 @@ from fastsnake.kernels.compiler import Singles
 # White noise keeps about 0.1 of its variance from a blur of one cell to a blur of four; real pictures, over 0.3.
 _MOST_GRAIN = 0.27
 _NOISE_SUPPORT = 0.25
-_ROUNDING = 1e-4  # of the variance: what is left of a plain ramp
 # Just over what the search gets out of white noise.
 _LEAST_REGION_SCORE, _LEAST_RIM_SCORE, _LEAST_AREA = 6.0, 10.0, 12.0
 
 
-def _levelled(plane: Singles) -> Singles:
-    """Less its best linear ramp, which is uneven lighting and no object."""
-    rows, columns = (np.arange(size, dtype=np.float32) - (size - 1) / 2 for size in plane.shape)
-    down, across = (
-        np.einsum("ij,i->", plane, rows) / (rows @ rows),
-        np.einsum("ij,j->", plane, columns) / (columns @ columns),
-    )
-    return plane - (rows * (down / len(columns)))[:, None] - columns * (across / len(rows))
-
-
 def is_grainy(view: View) -> bool:
-    plane = _levelled(view.planes[0])
+    plane = view.planes[0]
     fine, coarse = blur(plane, 1.0), blur(plane, 4.0)
-    return bool(
-        np.einsum("ij,ij", coarse, coarse) < _MOST_GRAIN * np.einsum("ij,ij", fine, fine) + _ROUNDING * plane.size
-    )
+    return bool(np.einsum("ij,ij", coarse, coarse) < _MOST_GRAIN * np.einsum("ij,ij", fine, fine))
 
 
 def stands_out(view: View, inside: Singles, evenness: float, support: float) -> bool:
     """Whether a region, or its rim, differs from the rest by more standard errors than a patch of noise would."""
-    plane, area = _levelled(view.planes[0]), float(inside.sum())
+    plane, area = view.planes[0], float(inside.sum())
     if area * view.cell_size**2 < _LEAST_AREA:
         return False
     # A rim gives an independent sample every four cells or pixels, whichever are larger.
@@ -49,7 +36,7 @@ def stands_out(view: View, inside: Singles, evenness: float, support: float) -> 
     for values in plane, np.abs(plane):  # brightness, then texture
         contrast = float((values * centred).sum()) / spread
         # The variance of a wide blur counts in full the noise that neighbouring cells share.
-        noise = float(blur(values - contrast * centred, sigma).var() + _ROUNDING) * 4 * math.pi * sigma**2
+        noise = float(blur(values - contrast * centred, sigma).var()) * 4 * math.pi * sigma**2
         if contrast**2 * spread > _LEAST_REGION_SCORE**2 * noise:
             return True
     return False
@@ -63,6 +50,7 @@ def signs(inside: Singles, votes: Singles, traits: dict[str, float], is_boxed: b
         "agreement": -math.log(1.01 - overlap),
         "boxed": float(is_boxed),
         "inner_slope": traits["inner_slope"],
+        "support": traits["support"],
     }
 
 

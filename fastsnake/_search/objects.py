@@ -1,6 +1,6 @@
 """Find an object in a picture: propose outlines, rank them, let them vote, and revise."""
 
-import math
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -13,7 +13,7 @@ from fastsnake._search.finding import Finding
 from fastsnake._search.plan import Request
 from fastsnake._search.ranking import Candidates
 from fastsnake._search.regions import outline_around, votes_of, wound
-from fastsnake._search.scene import Scene
+from fastsnake._search.scene import Scene, is_speck
 from fastsnake._search.view import View, window_around
 from fastsnake.kernels.compiler import Floats, Singles
 from fastsnake.kernels.traits import TRAITS
@@ -22,7 +22,6 @@ _TEMPERATURE = 1.3  # of the softmax from scores to beliefs
 _MAJORITY = 0.44  # a little under half is best for the expected overlap
 _ZOOM, _CLOSE_SIDE = 4, 64
 _LEAST_RESOLVED = 80  # cells of area; smaller outlines are left to the next close-up
-_SPECK = 14  # cells across
 _LEAST_SPAN, _LEAST_BLIND_SPAN = 24, 40  # px, of a close-up: if there is a speck to look at, and if not
 
 
@@ -78,25 +77,24 @@ def gather(image: NDArray[Any], request: Request, aligner: Aligner) -> Candidate
 
 def _first_round(image: NDArray[Any], request: Request, aligner: Aligner) -> Iterator[tuple[Scene, list[Floats]]]:
     """The whole window, then ever closer views of the point or of a speck that stands out."""
-    spot, shape = request.point, image.shape[:2]
     for side in request.effort.sides:
         view = View.of_request(image, request, side)
         if view.is_blank:
             return
-        scene = Scene(view, spot, request.box is not None)
+        scene = Scene(view, request.point, request.box is not None)
         lone = scene.odd_one_out(scene.seed if request.point else None)
         yield scene, proposals.first(scene, lone, False, request, aligner)
 
     span = view.cell_size * side
     while True:
-        is_speck = lone is not None and np.ptp(lone, axis=1).max() < _SPECK
-        if lone is not None and is_speck:
+        if lone is not None and is_speck(lone) and span >= 2 * _LEAST_SPAN:
             spot = request.point or tuple(view.to_pixels(lone).mean(1).tolist())
-        least = _LEAST_SPAN if is_speck else _LEAST_BLIND_SPAN if request.point and not request.box else math.inf
-        if spot is None or span < (2 if is_speck else _ZOOM) * least:
+        elif request.point and not request.box and span >= _ZOOM * _LEAST_BLIND_SPAN:
+            spot = request.point
+        else:
             return
-        span = max(span / _ZOOM, least)
-        if (view := View(image, window_around(spot, span, shape), request, _CLOSE_SIDE)).is_blank:
+        span = max(span / _ZOOM, _LEAST_SPAN)
+        if (view := View(image, window_around(spot, span, image.shape), request, _CLOSE_SIDE)).is_blank:
             return
         scene = Scene(view, spot, False)
         lone = scene.odd_one_out(scene.seed if request.point else None)
@@ -104,12 +102,16 @@ def _first_round(image: NDArray[Any], request: Request, aligner: Aligner) -> Ite
 
 
 def vote(candidates: Candidates, request: Request) -> Verdict:
-    """The outline of what most of the belief encloses, in the best candidate's scene."""
+    """The outline of what most of the belief encloses, in the scene that holds most of it."""
     scores = ranking.scores(candidates.traits, request.feature)
     best = int(scores.argmax())
     beliefs = np.exp((scores - scores[best]) / _TEMPERATURE)
     beliefs /= beliefs.sum()
-    scene, voters = candidates.homes[best], np.flatnonzero(beliefs > 0.02 * beliefs[best])
+    voters = np.flatnonzero(beliefs > 0.02 * beliefs[best])
+    shares = defaultdict[Scene, float](float)
+    for voter in [best] if request.prior else voters.tolist():
+        shares[candidates.homes[voter]] += beliefs[voter]
+    scene = max(shares, key=shares.__getitem__)
     view = scene.view
     votes = votes_of(view.to_cells(candidates.outlines[voters]), beliefs[voters] / beliefs[voters].sum(), view.shape)
     # Averaging would spoil a known shape.

@@ -13,6 +13,7 @@ from fastsnake.kernels.compiler import Floats
 
 TRAITS = (*traits.TRAITS, "size", "off_centre", "slack", "walls", "bias")
 _WAYS = {"ridges": slice(1, 2), "edges": slice(2, None)}  # of WEIGHTS; other features convince in any
+_LEAST_AREA = 25  # square pixels; noise has tidy blobs of less
 _FAIR_SLACK = 0.16  # of a box's side, between it and the object
 
 
@@ -50,6 +51,7 @@ def assess(scene: Scene, batches: list[Floats], request: Request, shape: tuple[i
         columns["slack"][:], columns["walls"][:] = np.sqrt(np.maximum(gaps - _FAIR_SLACK, 0).sum((0, 2))), walls
     else:
         keep &= walls == 0  # a close-up shows only a part of these
+        keep &= columns["area"] * view.cell_size**2 >= min(_LEAST_AREA, math.prod(shape) / 50)
         columns["size"][:] = np.log(np.maximum(columns["area"], 1) * (view.cell_size**2 / math.prod(shape)))
         if request.point is None:
             columns["off_centre"][:] = np.square((outlines.mean(2) + 0.5) / shape - 0.5).sum(1)

@@ -12,6 +12,7 @@ from fastsnake._search.view import View
 from fastsnake.kernels.compiler import Floats, Singles
 from fastsnake.kernels.traits import COLOUR_LANES, TRAITS, Evidence, measure_traits
 
+_SPECK = 14  # cells across
 _FLOW_STEPS = 25  # per cut; each goes on from the one before
 
 
@@ -59,20 +60,34 @@ class Scene:
     def odd_one_out(self, seed: tuple[int, int] | None) -> Floats | None:
         """Halfway up the place whose colour is furthest from that of the view's rim, or up the seed if that is far."""
         planes = self.view.planes
-        rim = np.sort(np.concatenate([planes[:, 0], planes[:, -1], planes[..., 0], planes[..., -1]], 1))
+        sides = planes[:, 0], planes[..., 0], planes[:, -1], planes[..., -1]
+        # Where a box reaches the frame, the object may too.
+        walls = [
+            side for side, bound, edge in zip(sides, self.view.bounds, self.view.frame, strict=True) if bound != edge
+        ]
+        rim = np.sort(np.concatenate(walls or sides, 1))
         offsets = self.smooth - rim[:, rim.shape[1] // 2, None, None]
         distance = blur(np.sqrt(np.einsum("aij,aij->ij", offsets, offsets)), 1.0) * (self.duty >= 0)
         inside = np.sort(distance[self._reach][2::4, 2::4], None)
         foot, top = float(inside[len(inside) // 8]) if len(inside) else 0.0, float(distance.max())
         if seed is not None and distance[seed] > foot + 0.3 * (top - foot):
             top = float(distance[seed])
-        return outline_around(distance - (foot + top) / 2, seed)
+        outline = outline_around(distance - (foot + top) / 2, seed)
+        if outline is None and seed is not None and distance[seed] < (foot + top) / 2:
+            return outline_around((foot + top) / 2 - distance, seed, innermost=True)
+        # Noise has a highest speck too, but one that barely tops the rest.
+        is_chance = seed is None and len(inside) > 0 and top < 2.5 * inside[len(inside) * 19 // 20]
+        return None if is_chance and is_speck(outline) else outline
 
     def traits(self, outlines: Floats) -> Floats:
         out = np.empty((len(outlines), len(TRAITS)))
         mask, tallies = np.zeros(self.duty.size, np.uint8), np.zeros((3, len(self.palette.counts)), np.float32)
         measure_traits(self.cues.fields, self._evidence, self.view.frame, self.centre, outlines, mask, tallies, out)
         return out
+
+
+def is_speck(outline: Floats | None) -> bool:
+    return outline is not None and bool(np.ptp(outline, axis=1).prod() < _SPECK**2)
 
 
 def _softened(planes: Singles) -> Singles:

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from fastsnake._inputs import unit_scale, value_span
 from fastsnake._planes import denoised, noise_level, shrink
-from fastsnake._search.plan import Point, Request
+from fastsnake._search import flaws
+from fastsnake._search.plan import CUES, Point, Request
 from fastsnake.kernels.anneal import Bounds
 from fastsnake.kernels.compiler import Floats, Singles
 from fastsnake.kernels.vector import LANES
@@ -16,7 +17,7 @@ from fastsnake.kernels.vector import LANES
 Window = tuple[float, float, float, float]  # like a box, but it may cut pixels
 
 _SAFE_PEAK = 1e-12, 1e12
-_ROUNDING = 2e-6  # how far the means of a plain colour can differ, of its value
+_ROUNDING = 1e-5  # how far the cells of a plain colour can differ, of its value
 _MARGIN = 0.3  # around a box, of its side
 _MOST_ASPECT = 9  # longer windows get oblong cells
 _LEAST_COLOUR = 3e-4  # of the first component's variance
@@ -30,9 +31,15 @@ class View:
     image takes the very same course through the search, and gets the mirrored result.
     """
 
-    def __init__(self, image: NDArray[Any], window: Window, request: Request, side: int, square: bool = False) -> None:
+    def __init__(
+        self, image: NDArray[Any], window: Window, request: Request, side: int, is_close_up: bool = True
+    ) -> None:
         top, left, bottom, right = self.window = window
-        stretch = 1 if square else min(max((bottom - top) / (right - left), 1 / _MOST_ASPECT), _MOST_ASPECT) ** 0.5
+        stretch = (
+            1
+            if request.box and not is_close_up
+            else min(max((bottom - top) / (right - left), 1 / _MOST_ASPECT), _MOST_ASPECT) ** 0.5
+        )
         shape = max(round(side * stretch / LANES), 2) * LANES, max(round(side / stretch / LANES), 2) * LANES
         self.corner = math.floor(top), math.floor(left)
         self.crop = image[self.corner[0] : math.ceil(bottom), self.corner[1] : math.ceil(right)]
@@ -40,9 +47,11 @@ class View:
         self._origin = [top + (self._steps[0] - 1) / 2, left + (self._steps[1] - 1) / 2]
         self._order = 1  # -1 if rows and columns have changed places
 
-        self.planes, self.mixing = _principal_colours(
-            self._read(shape, "feature" if request.feature == "map" else "image")
-        )
+        cells = self._read(shape, request)
+        peak = float(np.abs(cells).max())
+        if not is_close_up and request.feature in CUES:
+            flaws.level(cells, self._steps[0])
+        self.planes, self.mixing = _principal_colours(cells, _ROUNDING * peak)
         self.is_blank = not self.mixing.any()
         if request.prior is None:  # a template's mirror image is another shape
             self._settle()
@@ -65,22 +74,25 @@ class View:
         """The whole image; or the box with a margin, stretched to a square."""
         height, width = image.shape[:2]
         if request.box is None:
-            return cls(image, (0, 0, height, width), request, side)
+            return cls(image, (0, 0, height, width), request, side, is_close_up=False)
         top, left, bottom, right = request.box
         down, across = _MARGIN * (bottom - top), _MARGIN * (right - left)
         window = max(top - down, 0), max(left - across, 0), min(bottom + down, height), min(right + across, width)
-        return cls(image, window, request, side, square=True)
+        return cls(image, window, request, side, is_close_up=False)
 
-    def _read(self, shape: tuple[int, int], name: str) -> Singles:
+    def _read(self, shape: tuple[int, int], request: Request) -> Singles:
         """Also sets the `offset` and `scale` that keep the pixels within float32."""
         bands = [(self.window[axis] - self.corner[axis], self._steps[axis], shape[axis]) for axis in range(2)]
         self.offset, self.scale = float(self.crop[0, 0, 0]), 1.0
         cells = shrink(self.crop, bands, self.offset, self.scale)
         if not _SAFE_PEAK[0] < np.abs(cells).max() < _SAFE_PEAK[1]:
+            name = "feature" if request.feature == "map" else "image"
             self.scale = unit_scale(
                 self.crop, value_span(self.crop if len(cells) > 1 else self.crop[..., 0], name, self.corner)
             )
             cells = shrink(self.crop, bands, self.offset, self.scale)
+        if request.feature in CUES:  # a drawing may be dotted
+            flaws.mend_hot_pixels(cells, self.crop, bands, self.offset, self.scale)
         return cells
 
     def _settle(self) -> None:
@@ -130,14 +142,13 @@ def window_around(spot: Point, side: float, shape: tuple[int, ...]) -> Window:
     return top, left, min(top + side, shape[0]), min(left + side, shape[1])
 
 
-def _principal_colours(cells: Singles) -> tuple[Singles, Singles]:
+def _principal_colours(cells: Singles, rounding: float) -> tuple[Singles, Singles]:
     """The planes, and the matrix that mixes them from the channels."""
     flat = cells.reshape(len(cells), -1)
-    means = flat.sum(1, keepdims=True) / flat.shape[1]
-    flat -= means
+    flat -= flat.sum(1, keepdims=True) / flat.shape[1]
     # Not matmul: BLAS would wake its threads for this.
     covariance = np.einsum("an,bn->ab", flat, flat).astype(np.float64) / flat.shape[1]
-    is_blank = covariance.max() <= (_ROUNDING * float(np.abs(means).max())) ** 2
+    is_blank = covariance.max() <= rounding**2
     if len(cells) == 1 or is_blank:
         gain = np.float32(0 if is_blank else covariance[0, 0] ** -0.5)
         return cells[:1] * gain, np.full((1, len(cells)), gain)
