@@ -22,6 +22,7 @@ _TEMPERATURE = 1.3  # of the softmax from scores to beliefs
 _MAJORITY = 0.44  # a little under half is best for the expected overlap
 _ZOOM, _CLOSE_SIDE = 4, 64
 _LEAST_RESOLVED = 80  # cells of area; smaller outlines are left to the next close-up
+_FIRM_SUPPORT = 0.45
 _LEAST_SPAN, _LEAST_BLIND_SPAN = 24, 40  # px, of a close-up: if there is a speck to look at, and if not
 
 
@@ -61,21 +62,21 @@ def describe(verdict: Verdict) -> tuple[Singles, dict[str, float]]:
 
 def gather(image: NDArray[Any], request: Request, aligner: Aligner) -> Candidates | None:
     """Every candidate, revisions included; None if there is not one."""
-    shape = image.shape[:2]
-    groups = [ranking.assess(scene, found, request, shape) for scene, found in _first_round(image, request, aligner)]
+    groups = list(_first_round(image, request, aligner))
     if len(groups) > len(request.effort.sides) and groups[-1].homes:
         groups[:-1] = [ranking.at_least(group, _LEAST_RESOLVED) for group in groups[:-1]]
     if not any(group.homes for group in groups):
         return None
     candidates = ranking.merge(groups)
-    if request.effort.recuts and request.prior is None:
+    # Once per grid, or the first round would outvote the revisions.
+    for _ in request.effort.sides if request.effort.recuts and request.prior is None else ():
         outline, votes, scene, _ = vote(candidates, request)
         revised = proposals.from_votes(scene, votes, outline, request, aligner)
-        candidates = ranking.merge([candidates, ranking.assess(scene, revised, request, shape)])
+        candidates = ranking.merge([candidates, ranking.assess(scene, revised, request, image.shape[:2])])
     return candidates
 
 
-def _first_round(image: NDArray[Any], request: Request, aligner: Aligner) -> Iterator[tuple[Scene, list[Floats]]]:
+def _first_round(image: NDArray[Any], request: Request, aligner: Aligner) -> Iterator[Candidates]:
     """The whole window, then ever closer views of the point or of a speck that stands out."""
     for side in request.effort.sides:
         view = View.of_request(image, request, side)
@@ -83,13 +84,19 @@ def _first_round(image: NDArray[Any], request: Request, aligner: Aligner) -> Ite
             return
         scene = Scene(view, request.point, request.box is not None)
         lone = scene.odd_one_out(scene.seed if request.point else None)
-        yield scene, proposals.first(scene, lone, False, request, aligner)
+        yield (
+            group := ranking.assess(
+                scene, proposals.first(scene, lone, False, request, aligner), request, image.shape[:2]
+            )
+        )
 
     span = view.cell_size * side
     while True:
         if lone is not None and is_speck(lone) and span >= 2 * _LEAST_SPAN:
             spot = request.point or tuple(view.to_pixels(lone).mean(1).tolist())
-        elif request.point and not request.box and span >= _ZOOM * _LEAST_BLIND_SPAN:
+        elif (
+            request.point and not request.box and span >= _ZOOM * _LEAST_BLIND_SPAN and not _is_settled(group, request)
+        ):
             spot = request.point
         else:
             return
@@ -98,7 +105,21 @@ def _first_round(image: NDArray[Any], request: Request, aligner: Aligner) -> Ite
             return
         scene = Scene(view, spot, False)
         lone = scene.odd_one_out(scene.seed if request.point else None)
-        yield scene, proposals.first(scene, lone, True, request, aligner)
+        yield (
+            group := ranking.assess(
+                scene, proposals.first(scene, lone, True, request, aligner), request, image.shape[:2]
+            )
+        )
+
+
+def _is_settled(group: Candidates, request: Request) -> bool:
+    """Whether the best outline so far is well supported, and too large to gain from a close-up."""
+    if not group.homes:
+        return False
+    best = dict(
+        zip(ranking.TRAITS, group.traits[ranking.scores(group.traits, request.feature).argmax()].tolist(), strict=True)
+    )
+    return best["support"] > _FIRM_SUPPORT and best["area"] > 4 * _LEAST_RESOLVED
 
 
 def vote(candidates: Candidates, request: Request) -> Verdict:

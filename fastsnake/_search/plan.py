@@ -27,7 +27,7 @@ _CUTS, _RECUTS = ((12, -0.5), (5, 0), (6, -1)), ((8, 4), (4, 2))
 EFFORTS = {
     1: Effort((64,), 4, (0.6,), ((8, -0.4),), 3, (), 128, 16, 1),
     2: Effort((104,), 6, (0.3, 6.0), _CUTS, 3, _RECUTS, 144, 32, 4),
-    3: Effort((88, 112, 136), 6, (0.15, 1.0, 8.0), _CUTS, 4, _RECUTS, 176, 64, 8),
+    3: Effort((88, 104, 120), 6, (0.3, 6.0), _CUTS, 4, _RECUTS, 176, 64, 8),
 }
 # A point says nothing of the object's size, so the same time is spread over several views.
 _POINT_EFFORT = Effort((80,), 5, (0.6,), ((8, -0.4),), 3, _RECUTS[:1], 144, 32, 4)
