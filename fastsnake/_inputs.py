@@ -89,7 +89,7 @@ def as_image(values: ArrayLike, name: str, colour: bool) -> NDArray[Any]:
     if getattr(values, "mode", None) in ("P", "PA"):
         raise TypeError(f"{name} is a palette picture, whose numbers are not brightness; use its .convert('RGB')")
     if isinstance(values, str | os.PathLike):
-        raise TypeError(f"{name} must be an array of real numbers, not a file name; load it with read_image")
+        raise TypeError(f"{name} must be an array, not {type(values).__name__}; load a file with read_image")
     image = as_real(values, name)
     if not (image.ndim == 2 or (colour and image.ndim == 3 and 1 <= image.shape[2] <= 4)):
         wanted = "(rows, columns)" + (" or (rows, columns, 1 to 4 channels)" if colour else "")
