@@ -54,12 +54,54 @@ def require_finite(values: NDArray[Any], name: str, corner: tuple[int, int] = (0
         raise ValueError(f"{name} holds {values[where]}{place}; replace NaN and infinite values")
 
 
-def as_outline(values: ArrayLike, name: str) -> Floats:
+def as_outline(values: ArrayLike, name: str, least: int = 3) -> Floats:
     points = as_floats(values, name)
-    if points.ndim != 2 or points.shape[1] != 2 or not 3 <= len(points) <= MAX_POINTS:
-        raise ValueError(f"{name} has shape {points.shape}; it must be 3 to {MAX_POINTS:,} (row, column) pairs")
+    if points.ndim != 2 or points.shape[1] != 2 or not least <= len(points) <= MAX_POINTS:
+        raise ValueError(f"{name} has shape {points.shape}; it must be {least} to {MAX_POINTS:,} (row, column) pairs")
     require_finite(points, name)
     return points
+
+
+def per_point(weights: ArrayLike, name: str, n: int) -> Floats:
+    values = as_floats(weights, name)
+    if values.shape not in ((), (n,)):
+        raise ValueError(f"{name} has shape {values.shape}; give one number, or one for each of the {n} points")
+    require_finite(values, name)
+    return np.full(n, values)
+
+
+def as_numbers(values: ArrayLike, name: str, parts: tuple[str, ...]) -> list[float]:
+    array = as_floats(values, name)
+    if array.shape != (len(parts),):
+        raise ValueError(f"{name} has shape {array.shape}; it must be ({', '.join(parts)})")
+    require_finite(array, name)
+    return array.tolist()
+
+
+def as_box(box: ArrayLike) -> list[float]:
+    top, left, bottom, right = sides = as_numbers(box, "box", ("top", "left", "bottom", "right"))
+    if bottom <= top or right <= left:
+        raise ValueError(
+            f"box {as_text(sides)} is empty; it must be (top, left, bottom, right), not a corner and a size"
+        )
+    return sides
+
+
+def as_text(numbers: list[float]) -> str:
+    return f"({', '.join(f'{value:g}' for value in numbers)})"
+
+
+def within_frame(points: Floats, shape: tuple[int, ...], what: str) -> Floats:
+    """A start's (2, n) points, moved into the frame; or an error if most of them lie beyond one of its sides."""
+    edge = np.array([[shape[0] - 0.5], [shape[1] - 0.5]])
+    inside = np.minimum(np.maximum(points, -0.5), edge)
+    if (inside != points).any() and (np.abs(np.sign(inside - points).mean(1)) > 0.5).any():
+        middle = np.median(points, axis=1)[::-1]
+        hint = ", and looks transposed" if ((middle >= -0.5) & (middle <= edge[:, 0])).all() else ""
+        raise ValueError(
+            f"start lies outside the {shape[0]} x {shape[1]} {what}{hint}; points are (row, column), not (x, y)"
+        )
+    return inside
 
 
 def whole_number(value: int, name: str, least: int, most: int = 2**31 - 1) -> int:

@@ -22,8 +22,9 @@ Bands = tuple[float, float, int]  # along an axis: where the first cell starts, 
 @functools.lru_cache(64)
 def gaussian_taps(sigma: float, reach: float) -> Singles:
     """From the centre out to `reach` σ."""
-    weights = [1.0] + [math.exp(-0.5 * (tap / sigma) ** 2) for tap in range(1, round(reach * sigma) + 1)]
-    return np.array(weights, np.float32) / np.float32(2 * sum(weights) - 1)
+    taps = np.empty(round(reach * sigma) + 1, np.float32)
+    planes.fill_taps(sigma, taps)
+    return taps
 
 
 def blur(plane: Singles, sigma: float) -> Singles:

@@ -9,13 +9,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastsnake._annealer import Annealer
-from fastsnake._inputs import as_image, as_outline, is_column_major, one_of
+from fastsnake._inputs import as_image, as_outline, is_column_major, one_of, within_frame
 from fastsnake._pyramid import build_pyramid
 from fastsnake._survey import first_ring, stands_out, survey_background
 from fastsnake.contour import Contour, Status, Step
 from fastsnake.kernels import anneal
 from fastsnake.kernels.compiler import Floats
-from fastsnake.kernels.curves import measure, resample
+from fastsnake.kernels.curves import is_collapsed, measure, resample
 from fastsnake.schedule import FastSchedule, PaperSchedule
 
 _SCHEDULES: dict[str, FastSchedule | PaperSchedule] = {"fast": FastSchedule(), "paper": PaperSchedule()}
@@ -99,18 +99,13 @@ def align(
 
 def _checked_start(start: ArrayLike | Contour, shape: tuple[int, ...]) -> Floats:
     points = as_outline(start.points if isinstance(start, Contour) else start, "start")
-    edge = np.subtract(shape, 0.5)
-    middle = np.median(points, axis=0)
-    if (middle < -0.5).any() or (middle > edge).any():
-        raise ValueError(f"start lies outside the {shape[0]} x {shape[1]} map; points are (row, column), not (x, y)")
-    return points.clip(-0.5, edge).T
+    return within_frame(points.T, shape, "map")
 
 
 def _status(run: Annealer, found_something: bool) -> Status:
     if run.status == anneal.LOST:
         return Status.NO_OBJECT
-    perimeter, area = measure(run.points)
-    if abs(area) <= 0.5 * perimeter:  # on average under a pixel wide
+    if is_collapsed(run.points, 1.0):
         return Status.COLLAPSED
     if not found_something:
         return Status.NO_OBJECT

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from fastsnake._inputs import as_floats, row_slices
 from fastsnake.kernels.compiler import Floats
-from fastsnake.kernels.curves import measure
+from fastsnake.kernels.curves import curve_length, measure
 from fastsnake.kernels.raster import fill_rows, mark_crossings
 
 
@@ -22,6 +22,8 @@ class Status(StrEnum):
     """Part of it was still moving when the iterations ran out."""
     COLLAPSED = "collapsed"
     """It shrank to a point or a line, and encloses next to nothing."""
+    DIVERGED = "diverged"
+    """The solver's steps grew without bound."""
     NO_OBJECT = "no_object"
     """Nothing stands out from the noise."""
     UNPOLISHED = "unpolished"
@@ -38,7 +40,7 @@ class Step(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Contour:
-    """A closed outline.
+    """An outline, or from `refine` also an open curve.
 
     Attributes
     ----------
@@ -54,6 +56,9 @@ class Contour:
         From `segment`: 0 to 1, and low when the outline is likely to be wrong.
     runners_up : tuple of Contour
         From `segment`: up to three other outlines, likeliest first.
+    closed : bool
+    uncertainty : (n,) float64 array or None
+        From `refine`'s "gaussian" method: a relative score for each point, high where the image holds it weakly.
     """
 
     points: Floats
@@ -63,19 +68,23 @@ class Contour:
     history: tuple[Step, ...] = ()
     confidence: float | None = None
     runners_up: tuple["Contour", ...] = ()
+    closed: bool = True
+    uncertainty: Floats | None = None
 
     @property
     def area(self) -> float:
-        """The polygon's area in square pixels."""
-        return abs(measure(self._by_axis())[1])
+        """The polygon's area in square pixels; 0 if it is open."""
+        return abs(measure(self._by_axis())[1]) if self.closed else 0.0
 
     @property
     def perimeter(self) -> float:
         """The polygon's length in pixels."""
-        return measure(self._by_axis())[0]
+        return curve_length(self._by_axis(), self.closed)
 
     def mask(self) -> NDArray[np.bool_]:
         """True at the pixels whose centres lie inside."""
+        if not self.closed:
+            raise ValueError("an open curve has no inside, and so no mask; use its points")
         mask = np.zeros(self.shape, np.uint8)
         top, bottom, left, right = mark_crossings(self._by_axis(), mask)
         for first, end in row_slices(top + 1, bottom, self.shape[1]):
@@ -89,4 +98,5 @@ class Contour:
         return points.T.copy()
 
     def __repr__(self) -> str:
-        return f"<Contour: {len(self.points)} points, area {self.area:.1f}, {self.status}>"
+        size = f"area {self.area:.1f}" if self.closed else f"open, length {self.perimeter:.1f}"
+        return f"<Contour: {len(self.points)} points, {size}, {self.status}>"

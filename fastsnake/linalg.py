@@ -6,7 +6,7 @@ import numpy as np
 from numpy.linalg import LinAlgError
 from numpy.typing import ArrayLike
 
-from fastsnake._inputs import as_floats, as_real, require_finite, whole_number
+from fastsnake._inputs import as_floats, as_real, per_point, require_finite, whole_number
 from fastsnake.kernels import pentadiagonal, pivoted
 from fastsnake.kernels.compiler import Floats
 
@@ -92,24 +92,13 @@ def snake_bands(alpha: ArrayLike, beta: ArrayLike, n: int, cyclic: bool = False,
     array([1., 2., 2., 1.])
     """
     n = whole_number(n, "n", least=1)
-    tension, rigidity = _per_point(alpha, "alpha", n), _per_point(beta, "beta", n)
+    tension, rigidity = per_point(alpha, "alpha", n), per_point(beta, "beta", n)
     if not cyclic:
         tension[-1] = rigidity[0] = rigidity[-1] = 0
     bands = np.empty((5, n))
-    bands[0] = np.roll(rigidity, 1)
-    bands[4] = np.roll(rigidity, -1)
-    bands[3] = -tension - 2 * (rigidity + bands[4])
-    bands[1] = np.roll(bands[3], 1)
-    bands[2] = _per_point(diagonal, "diagonal", n) - bands[0] - bands[1] - bands[3] - bands[4]
+    pentadiagonal.fill_stiffness(tension, rigidity, bands.ravel())
+    bands[2] += per_point(diagonal, "diagonal", n)
     return bands
-
-
-def _per_point(weights: ArrayLike, name: str, n: int) -> Floats:
-    values = as_floats(weights, name)
-    if values.shape not in ((), (n,)):
-        raise ValueError(f"{name} has shape {values.shape}; give one number, or one for each of the {n} points")
-    require_finite(values, name)
-    return np.full(n, values)
 
 
 def _five_bands(bands: ArrayLike) -> Floats:

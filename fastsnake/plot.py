@@ -30,7 +30,9 @@ def overlay_png(image: NDArray[Any], contour: Contour) -> bytes:
         # Pillow takes (x, y) and drops fractions, so its pixel centres are at halves.
         corners = (contour.points[:, ::-1] / skip + 0.5) * zoom
         ImageDraw.Draw(picture).line(
-            [*corners.ravel().tolist(), *corners[0].tolist()], _COLOUR, width=max(2, max(picture.size) // 400)
+            corners.ravel().tolist() + corners[0].tolist() * contour.closed,
+            _COLOUR,
+            width=max(2, max(picture.size) // 400),
         )
     file = BytesIO()
     picture.save(file, "PNG", compress_level=1)

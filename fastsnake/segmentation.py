@@ -3,12 +3,12 @@
 from __future__ import annotations  # keeps the signatures in help() short
 
 import math
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fastsnake._inputs import as_floats, as_image, as_outline, one_of, require_finite, whole_number
+from fastsnake._inputs import as_box, as_image, as_numbers, as_outline, as_text, one_of, whole_number
 from fastsnake._planes import DENOISERS
 from fastsnake._search import drawings, objects
 from fastsnake._search.aligner import Aligner
@@ -18,9 +18,8 @@ from fastsnake._search.polish import polish
 from fastsnake._search.priors import template_prior
 from fastsnake._search.regions import encloses
 from fastsnake.contour import Contour, Status
-from fastsnake.kernels.curves import measure
-
-Feature = Literal["auto", "edges", "ridges", "regions", "lines"]
+from fastsnake.kernels.curves import is_collapsed, measure
+from fastsnake.names import Feature
 
 _RUNNERS_UP = 3
 _ALIKE = 0.75  # overlap of two outlines' bounding boxes, over their union
@@ -75,7 +74,7 @@ def segment(
     pixels = as_image(image, "image", colour=True)
     shape = pixels.shape[0], pixels.shape[1]
     if isinstance(feature, str | None):
-        kind = one_of(feature, "feature", (*CUES, "lines"))
+        kind = one_of(feature, "feature", get_args(Feature))
     else:
         kind, pixels = "map", as_image(feature, "feature", colour=False)
         if pixels.shape != shape:
@@ -102,8 +101,7 @@ def _outline(image: NDArray[Any], request: Request) -> Contour:
     points, is_at_rest, iterations = polish(finding, request)
     if request.point is not None and not encloses(points[None], request.point)[0]:
         return nothing
-    perimeter, area = measure(points)
-    if abs(area) <= 0.5 * perimeter:
+    if is_collapsed(points, 1.0):
         status, finding = Status.COLLAPSED, finding._replace(confidence=0.0)
     else:
         status = Status.CONVERGED if is_at_rest else Status.ITERATION_LIMIT
@@ -134,20 +132,9 @@ def _runners_up(finding: Finding, winner: NDArray[np.float64], shape: tuple[int,
     return tuple(sorted(chosen, key=lambda contour: -(contour.confidence or 0)))
 
 
-def _numbers(values: ArrayLike, name: str, parts: tuple[str, ...]) -> list[float]:
-    array = as_floats(values, name)
-    if array.shape != (len(parts),):
-        raise ValueError(f"{name} has shape {array.shape}; it must be ({', '.join(parts)})")
-    require_finite(array, name)
-    return array.tolist()
-
-
 def _checked_box(box: ArrayLike, shape: tuple[int, int]) -> Box:
     """Widened to whole pixels, and cut to the image."""
-    given = top, left, bottom, right = _numbers(box, "box", ("top", "left", "bottom", "right"))
-    text = f"box ({', '.join(f'{value:g}' for value in given)})"
-    if bottom <= top or right <= left:
-        raise ValueError(f"{text} is empty; it must be (top, left, bottom, right), not a corner and a size")
+    given = top, left, bottom, right = as_box(box)
     cut = (
         max(math.floor(top), 0),
         max(math.floor(left), 0),
@@ -156,13 +143,14 @@ def _checked_box(box: ArrayLike, shape: tuple[int, int]) -> Box:
     )
     if min(cut[2] - cut[0], cut[3] - cut[1]) < 3:
         raise ValueError(
-            f"{text} covers under 3 x 3 pixels of the {shape[0]} x {shape[1]} image; it must be in pixels, rows first"
+            f"box {as_text(given)} covers under 3 x 3 pixels of the {shape[0]} x {shape[1]} image; "
+            "it must be in pixels, rows first"
         )
     return cut
 
 
 def _checked_point(point: ArrayLike, shape: tuple[int, int], box: Box | None) -> Point:
-    row, column = _numbers(point, "point", ("row", "column"))
+    row, column = as_numbers(point, "point", ("row", "column"))
     top, left, bottom, right = box or (0, 0, *shape)
     if not (top - 0.5 < row < bottom - 0.5 and left - 0.5 < column < right - 0.5):
         place = f"box {box}" if box else f"{shape[0]} x {shape[1]} image"

@@ -6,12 +6,11 @@ import math
 import numpy as np
 
 from fastsnake._search import starts
-from fastsnake._search.aligner import POINTS
+from fastsnake._search.aligner import POINTS, evenly
 from fastsnake._search.plan import Prior, Request
 from fastsnake._search.regions import wound
 from fastsnake._search.view import View
 from fastsnake.kernels.compiler import Floats
-from fastsnake.kernels.curves import resample
 from fastsnake.kernels.fields import Fields
 from fastsnake.kernels.nearest import SCRATCH_PER_POINT
 from fastsnake.kernels.oriented import oriented_moments
@@ -26,8 +25,7 @@ def template_prior(points: Floats | None) -> Prior:
     """From (2, n) points that enclose something; None for an ellipse."""
     if points is None:
         return Prior(starts.ellipse(1, 0, POINTS), is_stretchy=True)
-    even = np.empty((2, POINTS))
-    resample(wound(points), even)
+    even = evenly([wound(points)])[0]
     shape = even[0] + 1j * even[1]
     shape -= shape.mean()
     return Prior(shape / math.sqrt(np.square(np.abs(shape)).mean()), is_stretchy=False)

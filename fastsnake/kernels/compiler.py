@@ -37,20 +37,19 @@ _OPTIONS = {
 }
 
 
-def _build_digest() -> str:
+@functools.cache
+def _digest(folder: Path) -> str:
+    """Of the sources that a kernel in `folder` may call: its own folder's, and this one's."""
     digest = hashlib.sha256(str(numba.config.BOUNDSCHECK).encode())
-    for source in sorted(Path(__file__).parent.glob("*.py")):
+    for source in sorted({*Path(__file__).parent.glob("*.py"), *folder.glob("*.py")}):
         digest.update(source.read_bytes())
     return digest.hexdigest()[:12]
-
-
-_DIGEST = _build_digest()
 
 
 def kernel(function: _Function) -> _Function:
     """Compile on first use, release the GIL, and cache the machine code on disk."""
     # Numba's cache is keyed on this name, and by itself misses edits to callees in other files.
-    function.__qualname__ += f"_{_DIGEST}"
+    function.__qualname__ += f"_{_digest(Path(function.__code__.co_filename).parent)}"
     # An option left unset is inherited from whichever caller happens to compile first.
     dispatcher = numba.njit(nogil=True, forceinline=False, **_OPTIONS)(function)
     with contextlib.suppress(RuntimeError):  # no writable cache folder: compile in each process
@@ -61,6 +60,42 @@ def kernel(function: _Function) -> _Function:
 def helper(function: _Function) -> _Function:
     """Compile a part of a kernel. It is inlined, and from Python it runs uncompiled."""
     return cast(_Function, numba.extending.register_jitable(forceinline=True, **_OPTIONS)(function))
+
+
+def direct(function: _Function) -> _Function:
+    """Call a kernel without Numba inspecting the arguments, which takes 10 µs if they hold tuples and records.
+
+    The class of the first argument must settle the types of all of them.
+    """
+    entries: dict[type, Callable[..., Any]] = {}
+
+    def call(*arguments: Any) -> Any:
+        if (kind := type(arguments[0])) not in entries:
+            entries[kind] = cast(Any, function).compile(tuple(map(numba.typeof, arguments)))
+        return entries[kind](*arguments)
+
+    return cast(_Function, call)
+
+
+def section(function: _Function) -> _Function:
+    """A long helper with one caller. Numba pastes it in, which saves compiling it and all its callees twice."""
+    return cast(_Function, numba.njit(inline="always", **_OPTIONS)(function))
+
+
+def variant(generic: Callable[..., Any], first: type) -> Callable[[_Function], _Function]:
+    """Make a kernel the body of `generic` for calls whose first argument is the named tuple `first`."""
+
+    def register(body: _Function) -> _Function:
+        def forward(*arguments: Any) -> Any:
+            return body(*arguments)
+
+        @numba.extending.overload(generic, jit_options=_OPTIONS, strict=False)  # type: ignore[untyped-decorator]
+        def choose(*arguments: Any) -> Any:
+            return forward if getattr(arguments[0], "instance_class", None) is first else None
+
+        return body
+
+    return register
 
 
 @contextlib.contextmanager

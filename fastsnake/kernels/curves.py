@@ -1,13 +1,19 @@
-"""Closed polygons, stored as (2, n) arrays: rows, then columns."""
+"""Polygons, closed unless they say otherwise, stored as (2, n) arrays: rows, then columns."""
 
 import math
 
-from fastsnake.kernels.compiler import Floats, helper, kernel, unsigned
+from fastsnake.kernels.compiler import Floats, helper, kernel, signed, unsigned
 
 
 @helper
 def following(index: int, count: int) -> int:
     return unsigned(index + 1 if index + 1 < count else 0)
+
+
+@helper
+def wrapped(index: int, count: int) -> int:
+    """`index % count`, for an index less than one turn out of range."""
+    return unsigned(index + count if index < 0 else index - count if index >= count else index)
 
 
 @helper
@@ -29,29 +35,51 @@ def measure(points: Floats) -> tuple[float, float]:
 
 
 @kernel
+def curve_length(points: Floats, closed: bool) -> float:
+    length = 0.0
+    for index in range(points.shape[1] - 1 + closed):
+        length += side_length(points, index)
+    return length
+
+
+@helper
+def is_collapsed(points: Floats, width: float) -> bool:
+    """Whether the polygon is on average no wider than `width`."""
+    perimeter, area = measure(points)
+    return abs(area) <= 0.5 * width * perimeter
+
+
+@helper
+def resample_sides(points: Floats, side: int, sides: int, length: float, out: Floats, first: int, count: int) -> None:
+    """Spread `count` points, from `out`'s `first`, along the `sides` from `side` on, which add up to `length`.
+
+    Rows past the first two are interpolated along with them.
+    """
+    step, side_start, span = length / count, 0.0, side_length(points, side)
+    for index in range(count):
+        while side_start + span < index * step and sides > 1:
+            side_start += span
+            side, sides = signed(following(side, points.shape[1])), sides - 1
+            span = side_length(points, side)
+        share = (index * step - side_start) / span if span > 0 else 0.0
+        here, after = unsigned(side), following(side, points.shape[1])
+        for row in range(len(out)):
+            out[row, unsigned(first + index)] = points[row, here] + share * (points[row, after] - points[row, here])
+
+
+@kernel
 def resample(points: Floats, out: Floats) -> None:
     """Fill `out` with points at equal arc lengths, starting from the first."""
-    count = points.shape[1]
-    step = measure(points)[0] / out.shape[1]
-    side, side_start, length = 0, 0.0, side_length(points, 0)
-    for index in range(out.shape[1]):
-        while side_start + length < index * step and side < count - 1:
-            side_start += length
-            side += 1
-            length = side_length(points, side)
-        share = (index * step - side_start) / length if length > 0 else 0.0
-        for axis in range(2):
-            out[axis, index] = points[axis, side] + share * (points[axis, following(side, count)] - points[axis, side])
+    resample_sides(points, signed(0), points.shape[1], measure(points)[0], out, signed(0), out.shape[1])
 
 
 @kernel
 def reopen(points: Floats, radius: float) -> bool:
     """If the polygon is flatter than about `radius`, add a circle of that radius in step with it."""
-    perimeter, area = measure(points)
-    if abs(area) > 0.25 * radius * perimeter:
+    if not is_collapsed(points, 0.5 * radius):
         return False
     # The circle takes the polygon's winding, and the phase of its first harmonic.
-    turn = math.copysign(2 * math.pi / points.shape[1], area)
+    turn = math.copysign(2 * math.pi / points.shape[1], measure(points)[1])
     real = imaginary = 0.0
     for index in range(points.shape[1]):
         down, across = points[0, index] - points[0, 0], points[1, index] - points[1, 0]

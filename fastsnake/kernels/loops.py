@@ -1,4 +1,4 @@
-"""Cut the loops out of a closed polygon, in time linear in its points if they are about evenly spaced."""
+"""Cut the loops out of a polygon, in time linear in its points if they are about evenly spaced."""
 
 import math
 
@@ -35,16 +35,17 @@ def _bucket(row: int, column: int, buckets: int) -> int:
 
 
 @kernel
-def remove_loops(points: Floats, path: Floats, links: Integers) -> tuple[int, int]:
-    """Walk the polygon and, wherever it crosses itself, keep the part with the larger area.
+def remove_loops(points: Floats, closed: bool, path: Floats, links: Integers) -> tuple[int, int]:
+    """Walk the polygon and, wherever it crosses itself, keep the part with the larger area, or if open its ends.
 
     The result is `path[:2, first:end]` for the returned (first, end). `path` is (3, n + 1), and
-    `links` has LINKS_PER_POINT * n entries.
+    `links` has LINKS_PER_POINT * n entries. Its last n + 1 then say which point each of the path's is, or for a
+    crossing, which point's side it lies on.
     """
     count, origin = points.shape[1], _at(points, 0)
     area = 2 * measure(points)[1]
-    longest = 1e-100
-    for index in range(count):
+    longest, sides = 1e-100, count if closed else count - 1
+    for index in range(sides):
         longest = max(longest, side_length(points, index))
     # Sides are hashed by their midpoints. Two that cross have them within `longest` of each other,
     # and so in a 2 x 2 block of cells.
@@ -55,11 +56,12 @@ def remove_loops(points: Floats, path: Floats, links: Integers) -> tuple[int, in
         links[bucket] = -1
     # Each bucket is a chain of the path's sides, newest first.
     earlier, homes = links[buckets : buckets + count], links[buckets + count :]
+    sources = links[links.size - count - 1 :]
 
     # path[2] is twice the area swept from the origin up to each vertex.
     path[0, 0], path[1, 0], path[2, 0] = origin[0], origin[1], 0.0
-    last = signed(0)
-    for index in range(count):
+    last = sources[0] = signed(0)
+    for index in range(sides):
         start, end = _at(points, index), _at(points, following(index, count))
         row = (0.5 * (start[0] + end[0]) - origin[0]) * to_cells
         column = (0.5 * (start[1] + end[1]) - origin[1]) * to_cells
@@ -79,17 +81,20 @@ def remove_loops(points: Floats, path: Floats, links: Integers) -> tuple[int, in
             meeting = (start[0] + share * (end[0] - start[0]), start[1] + share * (end[1] - start[1]))
             swept = path[2, crossed] + _cross(origin, _at(path, crossed), meeting)
             loop = path[2, last] + _cross(origin, start, meeting) - swept
-            if abs(loop) > abs(area - loop):
+            if closed and abs(loop) > abs(area - loop):
                 path[0, crossed], path[1, crossed] = meeting
+                sources[crossed] = index
                 return crossed, last + 1
             for side in range(last - 1, crossed, -1):
                 links[homes[side]] = earlier[side]
             area, last, start = area - loop, crossed + 1, meeting
             path[0, last], path[1, last], path[2, last] = meeting[0], meeting[1], swept
+            sources[last] = index
 
         bucket = _bucket(math.floor(row), math.floor(column), buckets)
         earlier[last], homes[last], links[bucket] = links[bucket], bucket, last
         path[0, last + 1], path[1, last + 1] = end
         path[2, last + 1] = path[2, last] + _cross(origin, start, end)
         last += 1
-    return 0, last
+        sources[last] = index + 1
+    return 0, last if closed else last + 1

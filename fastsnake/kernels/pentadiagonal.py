@@ -11,7 +11,8 @@ import math
 
 import numpy as np
 
-from fastsnake.kernels.compiler import Floats, helper, kernel, unsigned
+from fastsnake.kernels.compiler import Floats, helper, kernel, signed, unsigned
+from fastsnake.kernels.curves import wrapped
 
 # Both ends need two rows of their own, besides the cyclic border.
 MIN_SIZE = 6
@@ -102,7 +103,7 @@ def _edge_row(bands: Floats, cyclic: bool, x: Floats, row: int) -> tuple[float, 
     for offset in range(-2, 3):
         column = row + offset
         if cyclic or 0 <= column < n:
-            column = column - n if column >= n else column + n if column < 0 else column
+            column = signed(wrapped(column, n))
             entry = bands[unsigned((2 - offset) * n + column)]
             product += entry * x[unsigned(column)]
             weight += abs(entry)
@@ -162,6 +163,19 @@ def solve(bands: Floats, cyclic: bool, factors: Floats, fresh: bool, rhs: Floats
     )
     for row in range(n):
         x[row] += first_share * first[row] + second_share * second[row]
+
+
+@kernel
+def fill_stiffness(tension: Floats, rigidity: Floats, bands: Floats) -> None:
+    """The Hessian of ½ Σ tension[i] (y[i+1] − y[i])² + ½ Σ rigidity[i] (y[i−1] − 2 y[i] + y[i+1])², around a ring."""
+    n = tension.size
+    for index in range(n):
+        before, after = wrapped(index - 1, n), wrapped(index + 1, n)
+        above = -tension[before] - 2 * (rigidity[before] + rigidity[index])
+        below = -tension[index] - 2 * (rigidity[index] + rigidity[after])
+        column = rigidity[before], above, -(rigidity[before] + above + below + rigidity[after]), below, rigidity[after]
+        for band in range(5):
+            bands[unsigned(band * n + index)] = column[band]
 
 
 @kernel

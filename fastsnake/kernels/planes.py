@@ -1,8 +1,21 @@
 """Filters on small planes: flat float32 arrays of whole rows, whose width is a multiple of LANES."""
 
-from fastsnake.kernels.compiler import Integers, Singles, kernel
+import math
+
+from fastsnake.kernels.compiler import Integers, Singles, helper, kernel
 from fastsnake.kernels.edges import blur_across, line_layout, repeat_edges
 from fastsnake.kernels.vector import LANES, load, store
+
+
+@helper
+def fill_taps(sigma: float, taps: Singles) -> None:
+    """A Gaussian from its centre outwards, which sums to 1 over both sides."""
+    taps[0] = total = 1.0
+    for tap in range(1, taps.size):
+        taps[tap] = weight = math.exp(-0.5 * (tap / sigma) ** 2)
+        total += 2 * weight
+    for tap in range(taps.size):
+        taps[tap] /= total
 
 
 @kernel

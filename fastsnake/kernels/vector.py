@@ -134,6 +134,18 @@ def even_lanes(_: Any, vector: Any) -> Lowering:
 
 
 @operation
+def shift(_: Any, vector: Any, by: Any) -> Lowering:
+    """Lane i moves to i + `by`, a constant; zeros come in."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        sources = [lane - by.literal_value for lane in range(vector.lanes)]
+        lanes = [lane if 0 <= lane < vector.lanes else vector.lanes for lane in sources]
+        return builder.shuffle_vector(values[0], values[0].type(None), ir.VectorType(_INT, vector.lanes)(lanes))
+
+    return vector(vector, by), generate
+
+
+@operation
 def where_less(_: Any, left: Any, right: Any, then: Any, otherwise: Any) -> Lowering:
     """`np.where(left < right, then, otherwise)`; all but `left` may be scalars."""
 

@@ -1,4 +1,4 @@
-"""Closed polygons."""
+"""Polygons, closed unless they say otherwise."""
 
 import numpy as np
 
@@ -9,6 +9,10 @@ def measure(points: Floats) -> tuple[float, float]:
     """The perimeter and the signed area."""
     after = np.roll(points, -1, axis=1)
     return float(np.hypot(*(after - points)).sum()), float(points[0] @ after[1] - points[1] @ after[0]) / 2
+
+
+def curve_length(points: Floats, closed: bool) -> float:
+    return float(np.hypot(*np.diff(np.hstack([points, points[:, :closed]]))).sum())
 
 
 def resample(points: Floats, count: int) -> Floats:

@@ -6,11 +6,11 @@ from fastsnake.reference import Floats
 from fastsnake.reference.curves import measure
 
 
-def remove_loops(points: Floats) -> Floats:
+def remove_loops(points: Floats, closed: bool = True) -> Floats:
     vertices = points[0] + 1j * points[1]
-    ahead, path = [*vertices[1:], vertices[0]], vertices[:1]
+    ahead, path = [*vertices[1:], *vertices[:closed]], vertices[:1]
     while ahead:
-        first = 1 if len(ahead) == 1 else 0  # the closing side meets the first one at their common vertex
+        first = int(closed and len(ahead) == 1)  # the closing side meets the first one at their common vertex
         starts, sides = path[first:-2], np.diff(path)[first:-1]
         step = ahead[0] - path[-1]
         with np.errstate(all="ignore"):
@@ -25,6 +25,6 @@ def remove_loops(points: Floats) -> Floats:
         meeting = path[-1] + along[hit] * step
         loop, path = np.append(meeting, path[first + hit + 1 :]), np.append(path[: first + hit + 1], meeting)
         areas = [abs(measure(np.array([part.real, part.imag]))[1]) for part in (loop, np.append(path, ahead))]
-        if areas[0] > areas[1]:
+        if closed and areas[0] > areas[1]:
             return np.array([loop.real, loop.imag])
-    return np.array([path.real, path.imag])[:, :-1]
+    return np.array([path.real, path.imag])[:, : len(path) - closed]

@@ -15,6 +15,13 @@ def to_dense(bands: Floats, cyclic: bool) -> Floats:
     return matrix
 
 
+def fill_stiffness(tension: Floats, rigidity: Floats) -> Floats:
+    """Dense."""
+    sides = np.roll(np.eye(len(tension)), 1, 1) - np.eye(len(tension))
+    bends = sides - np.roll(sides, 1, 0)
+    return sides.T * tension @ sides + bends.T * rigidity @ bends
+
+
 def solve(bands: Floats, cyclic: bool, rhs: Floats) -> Floats:
     """Also the reference for the pivoted kernels."""
     return np.linalg.solve(to_dense(bands, cyclic), rhs).astype(np.float64)

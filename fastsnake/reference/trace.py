@@ -34,3 +34,14 @@ def trace(plane: Floats, seed_row: int, seed_column: int, innermost: bool) -> Fl
         inner, outer = values[tuple(cells.T)], values[tuple((cells + move).T)]
         points.append(cells - 1 + np.nan_to_num(inner / (inner - outer), nan=0.5)[:, None] * move)
     return np.concatenate(points)
+
+
+def trace_largest(plane: Floats) -> Floats:
+    """For a plane of ±0.5. Of pieces that enclose as much, the first."""
+    filled = ~_flood(np.pad(plane <= 0, 1, constant_values=True), (0, 0), _ALL)
+    pieces = []
+    while filled.any():
+        pieces.append(_flood(filled, tuple(np.argwhere(filled)[0]), _SIDES))
+        filled &= ~pieces[-1]
+    row, column = np.argwhere(max(pieces, key=np.count_nonzero))[0] - 1
+    return trace(plane, row, column, False)

@@ -11,6 +11,8 @@ from tests.strategies import polygons
 @given(polygons())
 def test_measure_matches_reference(points):
     assert curves.measure(points) == pytest.approx(reference.measure(points), abs=1e-8)
+    for closed in True, False:
+        assert curves.curve_length(points, closed) == pytest.approx(reference.curve_length(points, closed))
 
 
 @given(polygons(), st.integers(1, 200), st.integers(1, 2))

@@ -1,0 +1,201 @@
+"""The other kernels of `refine`, each as two calls on the same random input: the kernel's, and its reference's."""
+
+import numpy as np
+
+from bench import shapes
+from fastsnake import Forces, methods
+from fastsnake._snake import flow, outlines, plan
+from fastsnake._snake.run import Run, Source
+from fastsnake._snake.sources import Subject
+from fastsnake.kernels import multigrid
+from fastsnake.kernels.snake import curve, forces, model, patches, profiles, search
+from fastsnake.reference import curves as reference_curves
+from fastsnake.reference import loops as reference_loops
+from fastsnake.reference import multigrid as reference_multigrid
+from fastsnake.reference import planes as reference_planes
+from fastsnake.reference import trace as reference_trace
+from fastsnake.reference.snake import curve as reference_curve
+from fastsnake.reference.snake import forces as reference_forces
+from fastsnake.reference.snake import patches as reference_patches
+from fastsnake.reference.snake import profiles as reference_profiles
+from fastsnake.reference.snake import search as reference_search
+
+
+class Setting:
+    """A random image with all three features, a curve that strays past its frame, and a random calibration."""
+
+    def __init__(self, rng):
+        shape, sigma, count = (*rng.integers(3, 200, 2), rng.integers(1, 5)), rng.uniform(0.6, 5), 40
+        image, mix = rng.random(shape), rng.normal(size=4)
+        stored = rng.choice([np.array, np.asfortranarray, lambda a: a[::-1, ::-1, ::-1].copy()[::-1, ::-1, ::-1]])(
+            image
+        )
+        self.points = (
+            reference_curves.resample(shapes.random_outline("blob", rng, 100).T, count).T * shape[:2] / 80 - 4
+        ).T.copy()
+        subject = Subject(stored, "image", Forces(edge=rng.random() + 0.1, termination=0.5, bright_line=1, region=1))
+        choices = plan.Choices(bool(rng.integers(2)), 0.0, False, sigma, 0.0, None, rng.choice([None, 0.0]), None, 1)
+        self.settings = plan.settings_for(subject, self.points, methods.Gaussian(), choices)
+        source = Source(stored, 0.0, 1.0, (True,) * 3, tuple(mix.tolist()))
+        self.run = Run(source, self.settings, methods.Gaussian(), outlines.curve_of(self.points, 0, 0, (), []))
+        self.state, self.channels, self.corner = self.run.state, shape[2], rng.uniform(-9, 60, 2).tolist()
+        self.planes = lambda: reference_patches.fill_patches(image, sigma, mix[: shape[2]])
+        self.normals = reference_curve.find_normals(self.points, True, 1)
+        self.steps = self.normals * rng.uniform(0.3, 3)
+        for name, size in ("gains", 3), ("floors", 3), ("means", 3), ("tone", 4), ("bias", None), ("split", None):
+            self.state[name] = rng.uniform(0.1, 0.6, size)
+        self.state["anchor"], self.state["pressure"] = rng.random(2)
+
+    def rays(self, samples):
+        """From no patches."""
+        run, out = self.run, np.empty((self.channels + 3, self.points.shape[1], samples), np.float32)
+        patches.lay_grid(run._scene, self.state, self.settings.sigma, *self.corner)
+        run._with_patches(lambda: patches.sample_rays(run._scene, self.state, self.points, self.steps, out))
+        return out
+
+
+def features_on_rays(rng):
+    setting = Setting(rng)
+    return lambda: setting.rays(32), lambda: reference_patches.sample_rays(
+        setting.planes(), setting.points, setting.steps, 32
+    )
+
+
+def exerting(rng):
+    setting = Setting(rng)
+    points, planes, state, settings = setting.points, setting.planes(), setting.state, setting.settings
+    if setting.channels > 1 and rng.integers(2):
+        settings = settings._replace(region=0.0, field=0.7)
+    setting.rays(32)
+    homes, load, row = points + rng.normal(size=points.shape), np.empty((model.LOAD_ROWS, points.shape[1])), points[0]
+    snake = model.Snake(points, points, homes, setting.normals, row, row, row, points, points, points, load)
+    return (
+        lambda: (forces.exert(setting.run._scene, settings, snake, state, points, load), load)[1],
+        lambda: reference_forces.exert(planes, settings, state, points, homes, setting.normals),
+    )
+
+
+def gauging(rng):
+    layers = rng.normal(size=(2, rng.integers(1, 40), 32 * rng.integers(1, 4))).astype(np.float32)
+    return lambda: profiles.gauge(layers.ravel(), *layers.shape[1:], 1), lambda: reference_profiles.gauge(layers[1])
+
+
+def fitting_regions(rng):
+    count, rays, samples = int(rng.integers(1, 5)), int(rng.integers(8, 40)), 32 * int(rng.integers(1, 4))
+    inside = np.arange(samples) < samples // 2 + rng.integers(-2, 3, (rays, 1))
+    channels = (inside * rng.uniform(1, 2, (count, 1, 1)) + rng.normal(1, 0.15, (count, rays, samples))).astype(
+        np.float32
+    )
+    state, reach = np.zeros(1, model.STATE)[0], rng.uniform(4, 14)
+
+    def kernel():
+        profiles.fit_regions(channels.ravel(), rays, samples, count, reach, np.empty(24), state)
+        return np.hstack([state["tone"][:count], state["bias"], state["split"]])
+
+    return kernel, lambda: np.hstack(reference_profiles.fit_regions(channels, reach))
+
+
+def judging_crests(rng):
+    setting = Setting(rng)
+    layers, count, state = (
+        rng.normal(size=(setting.channels + 3, 20, 32)).astype(np.float32),
+        setting.channels,
+        setting.state,
+    )
+    layers[rng.integers(len(layers)), :, 12:16] += 2
+    tone = np.tensordot(state["tone"][:count], layers[:count], 1)
+    return (
+        lambda: profiles.distinctness(layers.ravel(), 20, setting.run._scene, True, state),
+        lambda: reference_profiles.distinctness(layers[count:], tone),
+    )
+
+
+def scoring_places(rng):
+    setting = Setting(rng)
+    layers, arguments = setting.rays(32), (setting.settings, setting.points, setting.steps, setting.state)
+    scores = np.empty(layers.shape[1:], np.float32)
+    return (
+        lambda: (search.score_places(layers.ravel(), setting.run._scene, *arguments, scores.ravel()), scores)[1],
+        lambda: reference_search.score_places(layers[:-3], layers[-3:], *arguments),
+    )
+
+
+def averaging_places(rng):
+    count = rng.integers(6, 120)
+    scores, out = rng.normal(0, 2, (count, 32)).astype(np.float32), np.empty(count)
+    arguments = (rng.random(count) < 0.03) * 1.0, bool(rng.integers(2)), *rng.uniform(0.2, [3, 2, 1, 9]).tolist()
+    return (
+        lambda: (search.mean_places(scores.flatten(), *arguments, np.empty(scores.size, np.float32), out), out)[1],
+        lambda: reference_search.mean_places(scores, *arguments),
+    )
+
+
+def _curve(rng):
+    count = rng.integers(6, 40)
+    return np.vstack([rng.uniform(0, 60, (4, count)), rng.random(count) < 0.1]), bool(rng.integers(2))
+
+
+def respacing(rng):
+    (rows, closed), spacing = _curve(rng), rng.uniform(1, 30)
+
+    def kernel():
+        out = np.empty((model.CURVE_ROWS, curve.respace(rows, closed, spacing, rows[:0])))
+        curve.respace(rows, closed, spacing, out)
+        return out
+
+    return kernel, lambda: reference_curve.respace(rows, closed, spacing)
+
+
+def untangling(rng):
+    rows, closed = _curve(rng)
+    rows[model.PINNED], scratch = 0, np.empty(16 * rows.shape[1])
+
+    def kernel():
+        count = curve.untangle(rows, closed, scratch)
+        return scratch[: 2 * count].reshape(2, -1) if count else rows[:2]
+
+    return kernel, lambda: reference_loops.remove_loops(rows[:2], closed)
+
+
+def finding_normals(rng):
+    (rows, closed), span = _curve(rng), int(rng.integers(1, 3))
+    out = np.empty(rows[:2].shape)
+    return (
+        lambda: (curve.find_normals(rows[:2], closed, span, out), out)[1],
+        lambda: reference_curve.find_normals(rows[:2], closed, span),
+    )
+
+
+def tracing_a_mask(rng):
+    mask = reference_planes.blur(rng.normal(size=rng.integers(4, 40, 2)), 1, 3) > 0
+    mask[0, 0] = True
+    return (
+        lambda: np.unique(outlines.start_points(mask, mask.shape, None)[0].T, axis=0),
+        lambda: np.unique(reference_trace.trace_largest(mask - 0.5), axis=0),
+    )
+
+
+def multigrid_cycle(rng):
+    holds, rhs = rng.random((2, *rng.integers(3, 90, 2)), np.float32)
+    holds, rhs = 9 * holds**30 + np.float32(0.01), rhs - np.float32(0.5)
+    grids = flow.Grids(holds)
+    finest = grids._levels[0][:, 1:-1, 1:-1]
+    finest[multigrid.RHS] = rhs
+    return lambda: (grids._cycle(), finest[multigrid.GUESS])[1], lambda: reference_multigrid.cycle(holds, rhs)
+
+
+# Each with the largest difference that float32 explains.
+PAIRS = {
+    features_on_rays: 1e-4,
+    exerting: 1e-4,
+    gauging: 1e-5,
+    fitting_regions: 1e-3,
+    judging_crests: 1e-4,
+    scoring_places: 1e-3,
+    averaging_places: 2e-3,
+    respacing: 1e-8,
+    untangling: 1e-7,
+    finding_normals: 1e-12,
+    tracing_a_mask: 0,
+    multigrid_cycle: 1e-4,
+}

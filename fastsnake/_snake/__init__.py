@@ -1,0 +1,1 @@
+"""How `refine` sets up and drives the kernels in `kernels/snake`."""

@@ -1,0 +1,160 @@
+"""Own the memory of one snake, and call its kernels in slices."""
+
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastsnake._inputs import WORK_PER_CALL, aligned_singles, as_pixels, row_slices
+from fastsnake.contour import Step
+from fastsnake.kernels.anneal import MAX_POINTS
+from fastsnake.kernels.compiler import Floats, Singles, direct
+from fastsnake.kernels.curves import curve_length
+from fastsnake.kernels.snake import chain, model, patches, stages
+from fastsnake.kernels.snake.curve import LEAST_POINTS
+from fastsnake.kernels.snake.descent import descend
+from fastsnake.kernels.snake.search import SPACING
+from fastsnake.kernels.vector import WIDE
+from fastsnake.methods import Method
+
+_prepare, _descend, _uncertainty = direct(stages.prepare), direct(descend), direct(chain.uncertainty)
+
+
+class BadPixelError(Exception):
+    """A feature was not finite."""
+
+
+class Source(NamedTuple):
+    """What a snake looks at."""
+
+    values: NDArray[Any]  # (rows, columns, channels)
+    offset: float
+    scale: float
+    features: tuple[bool, bool, bool]  # which are computed
+    mix: tuple[float, float, float, float]
+    placing: tuple[float, float, float] = (0.0, 0.0, 1.0)
+
+
+class Run:
+    def __init__(self, source: Source, settings: model.Settings, method: Method, curve: Floats) -> None:
+        self._source, self.settings, self._method = source, settings, method
+        length = curve_length(curve, settings.closed)
+        self.state = np.zeros(1, model.STATE)[0]
+        self.state["reach"], self.state["sigma"] = settings.reach, -1
+        self._allocate_patches(self._patches_along(length))
+        finest = min(
+            settings.spacing, SPACING * stages.search_step(min(settings.reach, 14 * settings.unit) or math.inf)
+        )
+        self._allocate_points(curve, int(1.3 * length / finest) if finest else 0)
+
+    @property
+    def points(self) -> Floats:
+        """A (2, n) view."""
+        return self._curve[:2]
+
+    @property
+    def _curve(self) -> Floats:
+        return self._memory.rows[: model.CURVE_ROWS * self.state["count"]].reshape(model.CURVE_ROWS, -1)
+
+    def finish(self, iterations: int, record: Callable[[Step], None] | None) -> None:
+        """Counting on from `iterations`."""
+        state, budget = self.state, 0 if record else WORK_PER_CALL
+        state["iterations"] = iterations
+        while state["phase"] != model.DONE:
+            if state["phase"] == model.DESCEND and state["held"] == state["filled"]:
+                _descend(self._solver, self._scene, self.settings, self._memory.rows, state, budget)
+            else:
+                _prepare(self._scene, self.settings, self._memory, state, budget)
+                self._provide()
+            if record and state["iterations"] > iterations and not state["trial"]:
+                iterations = state["iterations"]
+                record(Step(self.points.T.copy(), float(state["sigma"]), float(state["energy"])))
+
+    def uncertainty(self) -> Floats:
+        """Of a finished run."""
+        count = self.state["count"]
+        scratch, out = np.empty(chain.ENTRIES_PER_POINT * count), np.empty(count)
+        self._with_patches(
+            lambda: _uncertainty(self._scene, self.settings, self._memory.rows, self.state, scratch, out)
+        )
+        return out
+
+    def render(self, corner: Floats, shape: tuple[int, int], cell: int) -> Singles:
+        """The features in use, (k, rows, columns), at every `cell` pixels from `corner`."""
+        scene, (height, width) = self._scene, shape
+        patches.lay_grid(scene, self.state, self.settings.sigma, *corner.tolist())
+        out = np.empty((scene.depth - scene.channels, height, width), np.float32)
+        for top, bottom in row_slices(0, height, 5 * width * scene.depth):
+            origins, steps = np.zeros((2, 2, bottom - top))
+            origins[0], origins[1], steps[1] = (
+                corner[0] + cell * np.arange(top, bottom),
+                corner[1] + cell * (width // 2),
+                cell,
+            )
+            rows = np.empty((scene.depth, bottom - top, width), np.float32)
+            self._with_patches(lambda: patches.sample_rays(self._scene, self.state, origins, steps, rows))  # noqa: B023
+            out[:, top:bottom] = rows[scene.channels :]
+        return out
+
+    def _with_patches(self, look: Callable[[], None]) -> None:
+        look()
+        while self.state["held"] > self.state["filled"]:
+            while self.state["held"] > self.state["filled"]:
+                patches.fill_patches(self._scene, self.state, WORK_PER_CALL)
+                self._provide()
+            look()
+
+    def _provide(self) -> None:
+        state = self.state
+        if state["need"] == model.NOTHING:
+            return
+        if state["need"] == model.FINITE_PIXELS:
+            raise BadPixelError
+        if state["need"] == model.MORE_POINTS:
+            if state["wanted"] > MAX_POINTS:
+                raise ValueError(f"the curve needs over {MAX_POINTS:,} points; give a larger spacing or reach")
+            self._allocate_points(self._curve, int(1.5 * state["wanted"]))
+        else:
+            # Patches that the curve has left behind are dropped. Only if the rest do not fit is more room needed.
+            capacity = self._scene.keys.size
+            needed = max(capacity * (1 if state["filled"] else 2), self._patches_along(curve_length(self.points, True)))
+            self._allocate_patches(needed)
+            state["held"] = state["filled"] = 0
+        state["need"] = model.NOTHING
+
+    def _patches_along(self, length: float) -> int:
+        cell = patches.cell_size(self.settings.sigma, self._source.placing[2]) * self._source.placing[2]
+        return int(5 * length / (patches.LEAST_PITCH * cell)) + 24
+
+    def _allocate_patches(self, capacity: int) -> None:
+        source, sigma = self._source, self.settings.sigma
+        height, width, channels = source.values.shape
+        finest = patches.cell_size(sigma, source.placing[2])
+        coarsest = patches.cell_size(stages.search_sigma(self.settings.reach, sigma), source.placing[2])
+        places = math.prod(side // (finest * patches.LEAST_PITCH) + 3 for side in (height, width))
+        edge, termination, line = source.features
+        layers = channels * edge, (channels + edge) * termination, (channels + edge + termination) * line
+        capacity, depth = min(capacity, places), channels + sum(source.features)
+        self._scene = patches.Scene(
+            as_pixels(source.values, source.offset, source.scale),
+            channels,
+            source.values.strides[2],
+            source.placing,
+            source.mix,
+            layers,
+            depth,
+            np.zeros(places, np.int32),
+            np.empty(capacity, np.int32),
+            aligned_singles(capacity * depth * patches.AREA),
+            np.zeros(patches.scratch_size(coarsest, channels), np.float32),
+        )
+
+    def _allocate_points(self, curve: Floats, wanted: int) -> None:
+        capacity = max(min(wanted, MAX_POINTS), curve.shape[1], 2 * LEAST_POINTS)
+        samples = max(WIDE * capacity if self.settings.reach else 0, stages.PROBES * stages.LONGEST_PROBE)
+        rows, ribbon = np.empty(model.ROWS * capacity), aligned_singles(samples * (self._scene.depth + 2))
+        self._memory = stages.Memory(rows, rows[model.CURVE_ROWS * capacity :], ribbon)
+        self._memory.rows[: curve.size], self.state["count"] = curve.ravel(), curve.shape[1]
+        self._solver = self._method._workspace(capacity, self.settings.unit)

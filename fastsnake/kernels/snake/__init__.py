@@ -1,0 +1,1 @@
+"""Local snakes: forces, curves and solvers, and the driver that joins them."""

@@ -1,0 +1,87 @@
+"""A snake's curve, closed or open: (CURVE_ROWS, n), with each point's weights and whether it is pinned."""
+
+import math
+
+import numpy as np
+
+from fastsnake.kernels.compiler import Floats, helper, kernel, signed
+from fastsnake.kernels.curves import curve_length, measure, resample_sides, side_length, wrapped
+from fastsnake.kernels.loops import LINKS_PER_POINT, remove_loops
+from fastsnake.kernels.snake.model import CURVE_ROWS, PINNED
+from fastsnake.kernels.views import carve
+
+LEAST_POINTS = 12
+
+
+@helper
+def _pins(curve: Floats) -> int:
+    total = 0
+    for point in range(curve.shape[1]):
+        total += curve[PINNED, point] != 0
+    return total
+
+
+@kernel
+def respace(curve: Floats, closed: bool, spacing: float, out: Floats) -> int:
+    """Count the points of the curve resampled about `spacing` apart, keeping its pins and ends.
+
+    They are written to `out`, (CURVE_ROWS, count), unless it is empty.
+    """
+    count, first = curve.shape[1], signed(0)
+    spacing = max(min(spacing, curve_length(curve, closed) / LEAST_POINTS), 1e-100)
+    for point in range(count - 1 if closed else -1, -1, -1):
+        first = point if curve[PINNED, point] else first
+    sides, made, begun, length = count if closed else count - 1, signed(0), signed(0), 0.0
+    for side in range(sides):
+        length += side_length(curve, wrapped(first + side, count))
+        if side < sides - 1 and not curve[PINNED, wrapped(first + side + 1, count)]:
+            continue
+        start = signed(wrapped(first + begun, count))
+        # Not a half, or equal sides would round either way by chance. A curve of no length keeps enough points too.
+        parts = max(int(length / spacing + 0.51), 1 if side < sides - 1 else LEAST_POINTS // 2 - made, 1)
+        if out.size:
+            resample_sides(curve, start, side + 1 - begun, length, out, made, parts)
+            for point in range(made + 1, made + parts):
+                out[PINNED, point] = 0
+        made, begun, length = made + parts, side + 1, 0.0
+    if closed:
+        return made
+    for row in range(CURVE_ROWS if out.size else 0):
+        out[row, made] = curve[row, count - 1]
+    return made + 1
+
+
+@kernel
+def untangle(curve: Floats, closed: bool, scratch: Floats) -> int:
+    """Write the curve without its loops to the start of `scratch`, and return its number of points.
+
+    If there are no loops, or one holds a pin, that is 0. `scratch` has 16 entries per point.
+    """
+    count = curve.shape[1]
+    path = carve(scratch, CURVE_ROWS * count, np.float64, (3, count + 1))
+    links = carve(scratch, 11 * count, np.int32, (LINKS_PER_POINT * count,))
+    first, end = remove_loops(curve[:2], closed, path, links)
+    out, changes = carve(scratch, 0, np.float64, (CURVE_ROWS, end - first)), count - (end - first)
+    for point in range(first, end):
+        source = links[links.size - count - 1 + point]
+        for row in range(CURVE_ROWS):
+            out[row, point - first] = path[row, point] if row < 2 else curve[row, source]
+        if path[0, point] != curve[0, source] or path[1, point] != curve[1, source]:
+            out[PINNED, point - first], changes = 0, changes + 1
+    return end - first if changes and _pins(out) == _pins(curve) else 0
+
+
+@kernel
+def find_normals(points: Floats, closed: bool, span: int, normals: Floats) -> None:
+    """Unit normals to the chords that reach `span` points either way: outwards, or to the right on a screen if open."""
+    count = points.shape[1]
+    turn = -1.0 if closed and measure(points)[1] < 0 else 1.0
+    for point in range(count):
+        before, after = point - span, point + span
+        if not closed:
+            before, after = max(before, 0), min(after, count - 1)
+        down = points[0, wrapped(after, count)] - points[0, wrapped(before, count)]
+        across = points[1, wrapped(after, count)] - points[1, wrapped(before, count)]
+        length = math.sqrt(down * down + across * across)
+        down, across, scale = (down, across, turn / length) if length > 1e-100 else (0.0, 1.0, 1.0)
+        normals[0, point], normals[1, point] = across * scale, -down * scale

@@ -1,0 +1,130 @@
+"""What a snake is made of: its settings, its state and its arrays.
+
+Per point it has the energy ½ tension |v[i+1] − v[i]|² + ½ rigidity |v[i−1] − 2 v[i] + v[i+1]|² + P(v[i]). Solvers see
+every curve as a ring: an open one has no weight on the terms that would reach past its ends.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fastsnake.kernels.compiler import Floats, Record, helper
+from fastsnake.kernels.views import carve
+
+# Features: the edge, termination and line potentials, in that order.
+FEATURES, MOST_CHANNELS = 3, 4
+# What a run does next.
+BEGIN, SEARCH, SURVEY, ROUND, DESCEND, REVIEW, VERDICT, DONE = range(8)
+# Why it cannot go on without Python.
+NOTHING, MORE_POINTS, MORE_PATCHES, FINITE_PIXELS = range(4)
+# How the descent ended.
+AT_REST, MOVING, COLLAPSED, DIVERGED = range(4)
+
+# The rows of a curve after its two coordinates, and of a load.
+ALPHA, BETA, PINNED, CURVE_ROWS = 2, 3, 4, 5
+ENERGY, GRADIENT, PUSH, MASS, PRECISION, HESSIAN, LOAD_ROWS = 0, 1, 3, 5, 6, 9, 12
+ROWS = CURVE_ROWS + LOAD_ROWS + 19
+# The precision of a pinned point.
+RIGID = 1e20
+
+
+class Settings(NamedTuple):
+    closed: bool
+    sigma: float
+    unit: float  # sigma, but at least a pixel
+    spacing: float  # 0 keeps the points
+    reach: float  # of the search; 0 for none
+    passes: int  # the most at that reach
+    horizon: float  # how far to look for the strength of a typical feature
+    radius: float  # the start's size
+    anchor: float
+    slackening: float  # the anchor is halved if the boundary stands 1 / this above its surroundings
+    leash: float  # how far from its home a point may go before the round ends; 0 for any distance
+    tolerance: float
+    limit: int
+    weights: tuple[float, float, float]  # of the features
+    region: float
+    field: float  # the weight of the first two channels as a force
+    balloon: float
+    skin: float  # tension is added so that the balloon cannot bend the curve tighter than this radius
+    gamma: float
+    easing: float  # multiplies gamma after a step that was good and not cut short
+    guarded: bool  # whether a step that raises the energy is taken back
+    curved: bool  # whether the solver reads the precisions
+    bounds: tuple[float, float, float, float]
+
+
+STATE = np.dtype(
+    [
+        (name, np.int64)
+        for name in ("phase", "need", "outcome", "count", "wanted", "iterations", "passes", "rounds", "rises")
+    ]
+    + [(name, np.bool_) for name in ("fresh", "trial", "cut", "keeps_loops")]
+    + [
+        (name, np.float64)
+        for name in (
+            "reach",
+            "gamma",
+            "energy",
+            "area",
+            "travel",
+            "inflation",
+            "pressure",
+            "bias",
+            "apart",
+            "distinct",
+            "daring",
+            "split",
+            "anchor",
+        )
+    ]
+    + [(name, np.float64, FEATURES) for name in ("floors", "means", "gains", "slopes")]
+    + [("tone", np.float64, MOST_CHANNELS), ("marks", np.float64, 3)]
+    # The grid of patches.
+    + [(name, np.int64) for name in ("cell", "pitch", "top", "left", "columns", "held", "filled")]
+    + [("sigma", np.float64), ("to_cells", np.float64)]
+    + [(name, np.float64, 2) for name in ("shift", "lowest", "highest")],
+    align=True,
+)
+
+
+class Snake(NamedTuple):
+    curve: Floats  # (CURVE_ROWS, n)
+    points: Floats  # its first two rows
+    homes: Floats  # where the round found the points
+    normals: Floats  # there; outwards if the curve is closed
+    tension: Floats
+    rigidity: Floats
+    bands: Floats  # the Hessian of the internal energy, flat
+    residual: Floats  # the gradient of the whole energy, less the pushes
+    move: Floats
+    before: Floats  # the points, and the pushes on them, before the last move
+    load: Floats  # (LOAD_ROWS, n): all that acts on the points from outside
+
+
+@helper
+def snake_in(memory: Floats, state: Record) -> Snake:
+    count = state.count
+    rows = carve(memory, 0, np.float64, (ROWS, count))
+    bands = carve(memory, 11 * count, np.float64, (5 * count,))
+    return Snake(
+        rows[:5],
+        rows[:2],
+        rows[5:7],
+        rows[7:9],
+        rows[9],
+        rows[10],
+        bands,
+        rows[16:18],
+        rows[18:20],
+        rows[20:24],
+        rows[24:],
+    )
+
+
+def step(solver: Any, scene: Any, settings: Settings, snake: Snake, state: Record) -> None:
+    """Set `snake.move`. Each solver supplies a `variant` of this for its own type of workspace.
+
+    `state.fresh` says that the bands or gamma have changed since its last call.
+    """
+    raise NotImplementedError

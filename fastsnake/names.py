@@ -1,0 +1,8 @@
+"""The words that name choices. Nothing here loads Numba, so the command line's help can list them."""
+
+from typing import Literal
+
+Feature = Literal["auto", "edges", "ridges", "regions", "lines"]
+MethodName = Literal["gaussian", "euler-lagrange", "gvf", "dynamic", "numerical", "alignment"]
+ForceName = Literal["auto", "edge", "dark-line", "bright-line", "termination", "region", "gvf"]
+Ends = Literal["fixed", "free", "fixed-free", "free-fixed"]

@@ -1,0 +1,70 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from bench import snake_kernels, snake_solvers
+from bench.snake_solvers import GRAPHS, SCHEDULES, Frozen
+from fastsnake._snake.flow import gradient_vector_flow
+from fastsnake.kernels.snake import curve, model
+from fastsnake.reference import multigrid as reference_multigrid
+from fastsnake.reference.snake import solvers as reference
+from tests.strategies import generators, maps
+
+PAIRS = snake_kernels.PAIRS | snake_solvers.PAIRS
+every_scheduler = pytest.mark.parametrize(("schedule", "graph"), [(s, g) for s in SCHEDULES for g in GRAPHS])
+
+
+@pytest.mark.parametrize("pair", PAIRS)
+@given(generators)
+def test_matches_reference(pair, rng):
+    kernel, expected = pair(rng)
+    np.testing.assert_allclose(kernel(), expected(), rtol=0, atol=PAIRS[pair])
+
+
+@every_scheduler
+@settings(max_examples=20)
+@given(generators)
+def test_each_round_matches_reference(schedule, graph, rng):
+    kernel, expected = snake_solvers.scheduler(schedule, graph, rng)
+    for _ in range(3):
+        np.testing.assert_allclose(kernel(), expected(), rtol=1e-7, atol=1e-9)
+
+
+@every_scheduler
+@settings(max_examples=20)
+@given(generators)
+def test_every_schedule_converges_to_the_dense_solution(schedule, graph, rng):
+    frozen = Frozen(rng)
+    next_round = snake_solvers.loopy_rounds(frozen, schedule, graph, 0.5 * (schedule == "flooding"))
+    free = (frozen.pinned == 0).repeat(2)
+    matrix = reference.joint_precision(frozen.stiffness, frozen.precisions, frozen.gamma)[np.ix_(free, free)]
+    force = -frozen.snake.residual.T.ravel()[free]
+    if graph == "rows":
+        matrix, force = matrix @ matrix + 0.1 * frozen.gamma**2 * np.eye(len(matrix)), matrix @ force
+    exact = np.zeros(free.size)
+    exact[free] = np.linalg.solve(matrix, force)
+    assert any(np.abs(next_round().T.ravel() - exact).max() < 1e-8 for _ in range(3000))
+
+
+@given(maps(), st.floats(0.001, 1))
+def test_the_flow_solves_its_equation(strength, smoothness):
+    flow = gradient_vector_flow(strength, smoothness)
+    assert reference_multigrid.flow_residual(strength.astype(float), smoothness, flow.astype(float)) < 2e-4
+
+
+def test_the_flow_is_where_explicit_steps_end():
+    strength = np.pad(np.ones((5, 8), np.float32), 6)
+    expected = reference_multigrid.explicit_flow(strength.astype(float), 0.2, 3000)
+    np.testing.assert_allclose(gradient_vector_flow(strength, 0.2), expected, atol=3e-4)
+
+
+@pytest.mark.parametrize("closed", [True, False])
+def test_untangling_keeps_each_points_weights_and_any_loop_with_a_pin(closed):
+    rows = np.zeros((model.CURVE_ROWS, 7))
+    rows[:2], rows[model.BETA] = [[0, 0, -2, -2, 9, 30, 30], [-30, 2, 2, 0, 0, 0, -30]], np.arange(7)
+    scratch = np.empty(16 * 7)
+    assert curve.untangle(rows, closed, scratch) == 5
+    assert scratch[:25].reshape(5, 5)[model.BETA].tolist() == [0, 3, 4, 5, 6]
+    rows[model.PINNED, 2] = 1
+    assert curve.untangle(rows, closed, scratch) == 0
