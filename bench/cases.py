@@ -43,7 +43,7 @@ def prompted(kind, prompt, image, truth, rng, careless=False):
     return Case(kind, prompt, image, truth, arguments)
 
 
-def _labelled(root):
+def labelled(root):
     """The kind, image and mask of each KIND/NAME.png that has a NAME_mask.png."""
     for path in sorted(Path(root).glob("*/*_mask.png")):
         image = fs.read_image(path.with_name(path.name.replace("_mask", "")))
@@ -53,7 +53,7 @@ def _labelled(root):
 def for_fitting(root):
     """Two points, two boxes and a crop of each image, a sixth of the prompts careless; and the image itself, twice."""
     rng, cases = np.random.default_rng(1), []
-    for index, (kind, image, truth) in enumerate(_labelled(root)):
+    for index, (kind, image, truth) in enumerate(labelled(root)):
         top, left, bottom, right = _loose_box(truth, rng, 0.1, 0.8)
         cases.append(Case(kind, "none", image[top:bottom, left:right], truth[top:bottom, left:right], {}))
         cases += [Case(kind, "none", image, truth, {})] * (0 if kind in CROWDED else 2)
@@ -65,7 +65,7 @@ def for_fitting(root):
 def for_scoring(root):
     """Each image with each prompt, drawn afresh."""
     rng = np.random.default_rng(2027)
-    every = [prompted(kind, prompt, *pair, rng) for kind, *pair in _labelled(root) for prompt in PROMPTS]
+    every = [prompted(kind, prompt, *pair, rng) for kind, *pair in labelled(root) for prompt in PROMPTS]
     return [case for case in every if case.prompt != "none" or case.kind not in CROWDED]
 
 

@@ -1,7 +1,12 @@
-"""The strongest classical rival of `segment`."""
+"""The strongest classical rivals of `segment` and `refine`."""
 
 import cv2
 import numpy as np
+from skimage.filters import gaussian
+from skimage.segmentation import active_contour
+
+from fastsnake.reference.curves import resample
+from fastsnake.reference.raster import fill
 
 
 def grabcut(image, point=None, box=None):
@@ -28,3 +33,43 @@ def grabcut(image, point=None, box=None):
     mask = np.zeros(shape, bool)
     mask[first[0] : end[0], first[1] : end[1]] = cv2.resize((labels & 1) * 255, crop.shape[1::-1]) > 127
     return mask
+
+
+def tuned_snake(image, start, alpha=0.015, beta=10.0, gamma=0.001, steps=2500):
+    """scikit-image's closed snake, made as fast as NumPy and OpenCV allow.
+
+    It works on a float32 crop, solves by a product with a circulant inverse, looks forces up with `cv2.remap`, and
+    stops when its shape repeats.
+    """
+    cv2.setNumThreads(1)
+    corner = np.maximum(start.min(0) - 8, 0).astype(int)
+    end = start.max(0).astype(int) + 9
+    crop = image[corner[0] : end[0], corner[1] : end[1]].astype(np.float32)
+    edges = cv2.magnitude(cv2.Sobel(crop, -1, 0, 1), cv2.Sobel(crop, -1, 1, 0))
+    scale = 1 / (4 * np.sqrt(2) * 2 * gamma)
+    force = cv2.merge([cv2.Sobel(edges, -1, *axis, ksize=1, scale=scale) for axis in ((1, 0), (0, 1))])
+
+    count = len(start)
+    second = 2 - 2 * np.cos(2 * np.pi * np.fft.rfftfreq(count))
+    row = np.fft.irfft(gamma / (gamma + alpha * second + beta * second**2), count).astype(np.float32)
+    inverse = np.lib.stride_tricks.sliding_window_view(np.tile(row, 2), count)[count:0:-1].copy()
+    points = before = (start - corner)[None, :, ::-1].astype(np.float32)
+    for step in range(1, steps):
+        target = cv2.remap(force, points, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+        target += points
+        points = points + np.tanh(inverse @ target[0] - points)
+        if step % 2 == 0:  # it ends in a cycle of two steps
+            if cv2.norm(points, before, cv2.NORM_INF) < 0.1:
+                break
+            before = points
+    return points[0, :, ::-1] + corner
+
+
+def scikit_snake(image, start, sigma, alpha, beta, gamma, steps):
+    """`active_contour` with 100 points on a blurred crop of the grey image, as a mask."""
+    margin = 0.2 * np.ptp(start, axis=0) + 10
+    corner, end = np.maximum(start.min(0) - margin, 0).astype(int), (start.max(0) + margin).astype(int)
+    grey = np.atleast_3d(image)[corner[0] : end[0], corner[1] : end[1]].mean(2) / 255
+    points = resample((start - corner).T, 100).T
+    points = active_contour(gaussian(grey, sigma), points, alpha, beta, gamma=gamma, max_num_iter=steps)
+    return fill((points + corner).T, image.shape[:2])

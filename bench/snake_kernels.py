@@ -89,7 +89,7 @@ def fitting_regions(rng):
     state, reach = np.zeros(1, model.STATE)[0], rng.uniform(4, 14)
 
     def kernel():
-        profiles.fit_regions(channels.ravel(), rays, samples, count, reach, np.empty(24), state)
+        profiles.fit_regions(channels.ravel(), rays, samples, count, reach, np.empty(48, np.float32), state)
         return np.hstack([state["tone"][:count], state["bias"], state["split"]])
 
     return kernel, lambda: np.hstack(reference_profiles.fit_regions(channels, reach))

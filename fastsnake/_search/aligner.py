@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastsnake._annealer import allocate_workspace
-from fastsnake.kernels.anneal import STATE, Bounds, Settings
+from fastsnake.kernels.anneal import STATE, Settings
 from fastsnake.kernels.compiler import Floats
-from fastsnake.kernels.curves import resample
+from fastsnake.kernels.curves import Bounds, resample
 from fastsnake.kernels.fields import Fields
 from fastsnake.kernels.oriented import anneal_starts
 

@@ -10,8 +10,8 @@ from fastsnake._inputs import unit_scale, value_span
 from fastsnake._planes import denoised, noise_level, shrink
 from fastsnake._search import flaws
 from fastsnake._search.plan import CUES, Point, Request
-from fastsnake.kernels.anneal import Bounds
 from fastsnake.kernels.compiler import Floats, Singles
+from fastsnake.kernels.curves import Bounds
 from fastsnake.kernels.vector import LANES
 
 Window = tuple[float, float, float, float]  # like a box, but it may cut pixels

@@ -55,6 +55,7 @@ def settings_for(subject: Subject, points: Floats, method: Method, choices: Choi
         reach=reach,
         passes=6 if choices.reach is None else 1,
         horizon=unit if reach else choices.reach or max(2 * radius, 64 * unit),
+        longest=2 * length + 10 * sum(subject.values.shape[:2]),
         radius=radius,
         anchor=_given(choices.anchor, 2 / unit**2 if reach else 0.0),
         slackening=0.3 if reach and choices.anchor is None else 0.0,

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fastsnake.kernels.compiler import Floats, Record, Singles, helper, kernel, unsigned
-from fastsnake.kernels.curves import following, measure, reopen, resample
+from fastsnake.kernels.curves import Bounds, confine, following, measure, reopen, resample
 from fastsnake.kernels.loops import LINKS_PER_POINT, remove_loops
 from fastsnake.kernels.nearest import nearest_moments
 from fastsnake.kernels.pentadiagonal import multiply, solve
@@ -22,8 +22,6 @@ _LEAST_WIDTH = 0.02  # in σ
 
 RUNNING, NEEDS_POINTS, NEEDS_TILES, CONVERGED, UNSETTLED, LOST = range(6)
 NOT_BEGUN = -1  # as `stage_iterations`
-
-Bounds = tuple[float, float, float, float]  # top, left, bottom, right
 
 
 class Settings(NamedTuple):
@@ -62,13 +60,6 @@ class Workspace(NamedTuple):
 @helper
 def frame_bounds(height: int, width: int) -> Bounds:
     return -0.5, -0.5, height - 0.5, width - 0.5
-
-
-@helper
-def _confine(points: Floats, bounds: Bounds) -> None:
-    for index in range(points.shape[1]):
-        points[0, index] = min(max(points[0, index], bounds[0]), bounds[2])
-        points[1, index] = min(max(points[1, index], bounds[1]), bounds[3])
 
 
 @helper
@@ -176,7 +167,7 @@ def advance(bounds: Bounds, settings: Settings, work: Workspace, state: Record) 
     final = state.sigma <= settings.last_sigma
     if not settled and state.stage_iterations < (settings.final_limit if final else settings.stage_limit):
         return
-    _confine(points, bounds)
+    confine(points, bounds)
     # At a σ wider than the object the contour flattens. Left so, rounding errors decide how it unfolds.
     flat = not final and reopen(points, _LEAST_WIDTH * state.sigma)
     if settings.spacing > 0 and not flat:

@@ -4,6 +4,8 @@ import math
 
 from fastsnake.kernels.compiler import Floats, helper, kernel, signed, unsigned
 
+Bounds = tuple[float, float, float, float]  # top, left, bottom, right
+
 
 @helper
 def following(index: int, count: int) -> int:
@@ -40,6 +42,13 @@ def curve_length(points: Floats, closed: bool) -> float:
     for index in range(points.shape[1] - 1 + closed):
         length += side_length(points, index)
     return length
+
+
+@helper
+def confine(points: Floats, bounds: Bounds) -> None:
+    for index in range(points.shape[1]):
+        points[0, index] = min(max(points[0, index], bounds[0]), bounds[2])
+        points[1, index] = min(max(points[1, index], bounds[1]), bounds[3])
 
 
 @helper

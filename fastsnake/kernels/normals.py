@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from fastsnake.kernels.anneal import RUNNING, Bounds, Settings, Workspace, advance, assemble, solve_direct
+from fastsnake.kernels.anneal import RUNNING, Settings, Workspace, advance, assemble, solve_direct
 from fastsnake.kernels.compiler import Floats, Record, Singles, helper, kernel
+from fastsnake.kernels.curves import Bounds
 from fastsnake.kernels.nearest import gaussian
 from fastsnake.kernels.pixels import Pixels, read_pixel
 from fastsnake.kernels.vector import lane_sum, load, ramp

@@ -5,9 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastsnake.kernels.anneal import Bounds
 from fastsnake.kernels.compiler import Bytes, Floats, Integers, Singles, helper, kernel, signed, unsigned
-from fastsnake.kernels.curves import measure
+from fastsnake.kernels.curves import Bounds, measure
 from fastsnake.kernels.fields import BRIGHT, EDGE, MARGIN, VALLEY, Fields, plane_size
 from fastsnake.kernels.raster import fill_rows, mark_crossings
 from fastsnake.kernels.vector import Vector, lane_sum, load, splat

@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 from bench import snake_kernels, snake_solvers
 from bench.snake_solvers import GRAPHS, SCHEDULES, Frozen
 from fastsnake._snake.flow import gradient_vector_flow
-from fastsnake.kernels.snake import curve, model
+from fastsnake.kernels import pentadiagonal
+from fastsnake.kernels.snake import chain, curve, model
 from fastsnake.reference import multigrid as reference_multigrid
 from fastsnake.reference.snake import solvers as reference
 from tests.strategies import generators, maps
@@ -45,6 +46,17 @@ def test_every_schedule_converges_to_the_dense_solution(schedule, graph, rng):
     exact = np.zeros(free.size)
     exact[free] = np.linalg.solve(matrix, force)
     assert any(np.abs(next_round().T.ravel() - exact).max() < 1e-8 for _ in range(3000))
+
+
+def test_marginals_stay_exact_along_a_long_stiff_ring():
+    frozen = Frozen(np.random.default_rng(0), 500, True)
+    snake, out = frozen.snake, np.empty(500)
+    snake.rigidity[:] = 1e5
+    pentadiagonal.fill_stiffness(snake.tension, snake.rigidity, snake.bands)
+    snake.load[model.PRECISION :] = frozen.precisions.clip(-1, 1)[[0, 1, 2] * 2] * [[1], [0], [1], [1], [0], [1]]
+    chain.normal_deviations(snake, 1e-3, np.empty(500 * chain.ENTRIES_PER_POINT), out)
+    expected = reference.normal_deviations(frozen.stiffness, frozen.precisions, 1e-3, snake.normals)
+    np.testing.assert_allclose(out, expected, rtol=1e-5)
 
 
 @given(maps(), st.floats(0.001, 1))

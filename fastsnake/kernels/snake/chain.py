@@ -71,7 +71,7 @@ def _eliminate(snake: Snake, gamma: float, daring: float, links: Floats) -> bool
     count, load = snake.tension.size, snake.load
     for link in range(count):
         point = _point_at(link, count)
-        own = snake.bands[unsigned(2 * count) + point] + gamma
+        own = snake.bands[unsigned(2 * count) + point] * (1 + 1e-13) + gamma  # stiffness alone is singular
         safe = load[PRECISION, point], load[PRECISION + 1, point], load[PRECISION + 2, point]
         exact = load[HESSIAN, point], load[HESSIAN + 1, point], load[HESSIAN + 2, point]
         _put(links, link, 0, square(plus(plus(safe, scaled(minus(exact, safe), daring)), (own, 0.0, own))))
@@ -147,7 +147,8 @@ def normal_deviations(snake: Snake, gamma: float, scratch: Floats, out: Floats) 
                 joint = _less(joint, product(gains[other - 1], known if other <= ahead else transposed(known)))
             _put(links, link, ahead, joint)
             own = _less(own, product(gains[ahead - 1], transposed(joint)))
-        _put(links, link, 0, own)
+        # Any asymmetry that rounding leaves would grow from link to link.
+        _put(links, link, 0, square((own[0], 0.5 * (own[1] + own[2]), own[3])))
         point = _point_at(link, count)
         normal = snake.normals[0, point], snake.normals[1, point]
         along = applied(own, normal)

@@ -138,6 +138,7 @@ def _take_move(settings: Settings, snake: Snake, state: Record) -> None:
 def descend(solver: Any, scene: Scene, settings: Settings, rows: Any, state: Record, budget: int) -> None:
     """Iterate until the round ends, patches are ordered, or `budget` is spent; at least once."""
     snake = snake_in(rows, state)
+    budget -= state.trial  # a move that is yet to be judged counts as this call's
     while _judge(scene, settings, snake, state) and budget >= 0:
         step(solver, scene, settings, snake, state)
         if is_pending(state):

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fastsnake.kernels.compiler import Floats, Record, helper
+from fastsnake.kernels.curves import Bounds
 from fastsnake.kernels.views import carve
 
 # Features: the edge, termination and line potentials, in that order.
@@ -36,6 +37,7 @@ class Settings(NamedTuple):
     reach: float  # of the search; 0 for none
     passes: int  # the most at that reach
     horizon: float  # how far to look for the strength of a typical feature
+    longest: float  # a curve that grows past this, as a balloon can around a pin, has diverged
     radius: float  # the start's size
     anchor: float
     slackening: float  # the anchor is halved if the boundary stands 1 / this above its surroundings
@@ -51,7 +53,7 @@ class Settings(NamedTuple):
     easing: float  # multiplies gamma after a step that was good and not cut short
     guarded: bool  # whether a step that raises the energy is taken back
     curved: bool  # whether the solver reads the precisions
-    bounds: tuple[float, float, float, float]
+    bounds: Bounds
 
 
 STATE = np.dtype(

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from fastsnake.kernels.compiler import Floats, Record, Singles, helper, kernel
+from fastsnake.kernels.compiler import Record, Singles, helper, kernel
 from fastsnake.kernels.snake.patches import Scene
 from fastsnake.kernels.vector import WIDE, Vector, exp2, lane_max, lane_sum, load, ramp, shift, splat, where_less
 from fastsnake.kernels.views import carve
@@ -59,7 +59,7 @@ def fall_of(tone: Vector) -> Vector:
 
 @kernel
 def fit_regions(
-    profiles: Singles, rays: int, samples: int, channels: int, reach: float, scratch: Floats, state: Record
+    profiles: Singles, rays: int, samples: int, channels: int, reach: float, scratch: Singles, state: Record
 ) -> None:
     """Set the tone, a mix of the channels that is about 1 inside and −1 outside, from `reach` samples either way.
 

@@ -10,10 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from fastsnake.kernels.compiler import Floats, Record, Singles, helper, kernel, section, signed
-from fastsnake.kernels.curves import curve_length, is_collapsed, measure
+from fastsnake.kernels.curves import confine, curve_length, is_collapsed, measure
 from fastsnake.kernels.pentadiagonal import fill_stiffness
 from fastsnake.kernels.snake import search
-from fastsnake.kernels.snake.curve import find_normals, respace, untangle
+from fastsnake.kernels.snake.curve import LEAST_POINTS, find_normals, respace, untangle
 from fastsnake.kernels.snake.model import (
     ALPHA,
     AT_REST,
@@ -22,6 +22,7 @@ from fastsnake.kernels.snake.model import (
     COLLAPSED,
     CURVE_ROWS,
     DESCEND,
+    DIVERGED,
     DONE,
     FEATURES,
     MORE_POINTS,
@@ -83,16 +84,15 @@ def _adopt(memory: Memory, state: Record, count: int) -> None:
 def _tidy(settings: Settings, memory: Memory, state: Record, spacing: float) -> bool:
     """Bring the curve into the frame; if it is resampled, cut its loops and, given a spacing, space it evenly."""
     curve = snake_in(memory.rows, state).curve
-    for axis in range(2):
-        for point in range(state.count):
-            curve[axis, point] = min(max(curve[axis, point], settings.bounds[axis]), settings.bounds[2 + axis])
+    confine(curve, settings.bounds)
     if not settings.spacing:
         return True
     if state.phase != BEGIN and not state.keeps_loops:
         count = untangle(curve, settings.closed, memory.scratch)
-        if count > 1:
+        if count > (1 if spacing else LEAST_POINTS // 2):
             _adopt(memory, state, count)
             curve = snake_in(memory.rows, state).curve
+            confine(curve, settings.bounds)
     if spacing:
         count = respace(curve, settings.closed, spacing, curve[:0])
         if ROWS * count > memory.rows.size:
@@ -148,8 +148,9 @@ def _calibrate(
                 state.means[feature] = mean
             clarity = max(clarity, (high - low) / (mean - low + 0.05 * height))
     if settings.region:
-        reach = min(max(max(0.5 * settings.radius, state.reach) / step, 3), REACH)
-        fit_regions(memory.ribbon, rays, samples, scene.channels, reach, snake_in(memory.rows, state).load[0], state)
+        reach = min(max(0.5 * settings.radius / step, state.reach / step, 3.0), REACH)
+        spare = memory.ribbon[scene.depth * rays * samples :]
+        fit_regions(memory.ribbon, rays, samples, scene.channels, reach, spare, state)
     return clarity
 
 
@@ -271,6 +272,8 @@ def _review(settings: Settings, memory: Memory, state: Record) -> None:
     is_shrinking = settings.closed and abs(measure(points)[1]) < state.area
     if is_moving and is_shrinking and is_collapsed(points, 2 * settings.unit):
         state.outcome = COLLAPSED
+    if is_moving and curve_length(points, settings.closed) > settings.longest:
+        state.outcome = DIVERGED
     goes_on = state.outcome == MOVING and state.iterations < settings.limit
     if (
         settings.leash

@@ -1,0 +1,92 @@
+"""`refine` beside its peers, and how its parts scale: `python -m bench.snake_speed` prints what has no peer."""
+
+import timeit
+from functools import cache, partial
+
+import numpy as np
+from skimage import color, data, filters
+from skimage.segmentation import active_contour
+
+import fastsnake as fs
+from bench import peers, shapes, snake_solvers
+from fastsnake._snake.flow import gradient_vector_flow
+from fastsnake.reference import multigrid as reference_multigrid
+
+COUNTS = (100, 1000, 10_000, 100_000)
+SMOOTHNESS = 0.2  # Xu and Prince's
+
+
+@cache
+def astronaut():
+    """As in scikit-image's gallery, but cut to 511 x 511: a side of 512 makes its snake several times slower."""
+    return filters.gaussian(color.rgb2gray(data.astronaut()), 3)[:511, :511].copy(), fs.circle((100, 220), 100, 400)
+
+
+def astronaut_against(peer):
+    return partial(fs.refine, *astronaut()), partial(peer, *astronaut())
+
+
+def disk_against_its_crop():
+    small = filters.gaussian(np.hypot(*np.indices((100, 100)) - 50) < 25, 2)
+    large, ring = np.pad(small, 1950), fs.circle((50, 50), 35, 80)
+    return partial(fs.refine, large, ring + 1950), partial(fs.refine, small, ring)
+
+
+CASES = {
+    "refine the astronaut / scikit-image": partial(
+        astronaut_against, partial(active_contour, alpha=0.015, beta=10, gamma=0.001)
+    ),
+    "refine the astronaut / NumPy and OpenCV": partial(astronaut_against, peers.tuned_snake),
+    "refine a disk in 16 Mpx / in a small crop": disk_against_its_crop,
+}
+
+
+def seconds_per_point(schedule, graph, count):
+    frozen = snake_solvers.Frozen(np.random.default_rng(0), count, True, pins=False)
+    next_round, number = snake_solvers.loopy_rounds(frozen, schedule, graph, 0.5), max(2000 // count, 1)
+    next_round()
+    return min(timeit.repeat(next_round, number=number, repeat=3)) / (number * count)
+
+
+def track_a_round_per_point():
+    return seconds_per_point("sweep", "energy", COUNTS[-1])
+
+
+track_a_round_per_point.unit, track_a_round_per_point.timeout = "seconds", 180
+
+
+def _edges_of(name):
+    image = astronaut()[0][:500, :500] if name == "astronaut" else shapes.truth(shapes.u_outline(500), 500)
+    return np.sqrt(fs.edge_map(image))
+
+
+def time_the_flow():
+    gradient_vector_flow(_U_EDGES(), SMOOTHNESS)
+
+
+_U_EDGES = cache(partial(_edges_of, "U"))
+time_the_flow.setup = time_the_flow
+
+
+def flow_against_explicit_steps(strength, stride=250):
+    """Our seconds and residual; and the explicit steps to that residual, with their seconds."""
+    flow = gradient_vector_flow(strength, SMOOTHNESS)
+    ours = min(timeit.repeat(partial(gradient_vector_flow, strength, SMOOTHNESS), number=1, repeat=5))
+    residual = partial(reference_multigrid.flow_residual, strength.astype(float), SMOOTHNESS)
+    goal, flow, steps, theirs = residual(flow.astype(float)), None, 0, 0.0
+    while steps < 100_000 and (flow is None or residual(flow.astype(float)) > goal):
+        started = timeit.default_timer()
+        flow = reference_multigrid.explicit_flow(strength, SMOOTHNESS, stride, flow)
+        steps, theirs = steps + stride, theirs + timeit.default_timer() - started
+    return ours, goal, steps, theirs
+
+
+if __name__ == "__main__":
+    print("ns per point and round at", *COUNTS, "points")
+    for schedule in snake_solvers.SCHEDULES:
+        for graph in snake_solvers.GRAPHS:
+            print(f"  {schedule} on {graph}:", *(round(1e9 * seconds_per_point(schedule, graph, n)) for n in COUNTS))
+    for name in "U", "astronaut":
+        ours, goal, steps, theirs = flow_against_explicit_steps(_edges_of(name))
+        print(f"flow of the {name}: {1e3 * ours:.1f} ms to {goal:.1e}; {steps} explicit steps take", end=" ")
+        print(f"{theirs:.2f} s, {theirs / ours:.0f} times as long")
