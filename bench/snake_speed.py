@@ -19,7 +19,8 @@ SMOOTHNESS = 0.2  # Xu and Prince's
 @cache
 def astronaut():
     """As in scikit-image's gallery, but cut to 511 x 511: a side of 512 makes its snake several times slower."""
-    return filters.gaussian(color.rgb2gray(data.astronaut()), 3)[:511, :511].copy(), fs.circle((100, 220), 100, 400)
+    image, angles = filters.gaussian(color.rgb2gray(data.astronaut()), 3), np.linspace(0, 2 * np.pi, 400)
+    return image[:511, :511].copy(), np.column_stack([100 + 100 * np.sin(angles), 220 + 100 * np.cos(angles)])
 
 
 def astronaut_against(peer):

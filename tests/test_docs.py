@@ -7,7 +7,16 @@ ROOT = Path(__file__).parents[1]
 
 
 @pytest.mark.parametrize(
-    "page", ["README.md", "docs/guide.md", "docs/segment.md", "docs/alignment.md", "docs/linalg.md"]
+    "page",
+    [
+        "README.md",
+        "docs/guide.md",
+        "docs/segment.md",
+        "docs/refine.md",
+        "docs/solvers.md",
+        "docs/alignment.md",
+        "docs/linalg.md",
+    ],
 )
 def test_examples_run(page, monkeypatch):
     monkeypatch.chdir(ROOT)

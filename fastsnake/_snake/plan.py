@@ -66,7 +66,7 @@ def settings_for(subject: Subject, points: Floats, method: Method, choices: Choi
         region=region,
         field=0.5 / unit if is_field else 0.0,
         balloon=choices.balloon,
-        skin=0.0 if choices.has_alpha else min(3 * unit, radius / 2),
+        skin=0.0 if choices.has_alpha else 3 * unit,
         gamma=float(_given(method.gamma, stepping.gamma / unit**2)),
         easing=stepping.easing,
         guarded=stepping.guarded,

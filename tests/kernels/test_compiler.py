@@ -60,6 +60,6 @@ def test_kernels_run_with_nowhere_to_cache(copy):
 def test_vector_kernels_pass_when_built_another_way(environment):
     files = [
         f"tests/kernels/test_{name}.py"
-        for name in ("nearest", "edges", "pyramid", "pixels", "anneal", "search_kernels")
+        for name in ("nearest", "edges", "pyramid", "pixels", "anneal", "search_kernels", "snake_kernels")
     ]
     assert " passed" in python("-m", "pytest", "-q", "-x", "-p", "no:cacheprovider", *files, cwd=ROOT, **environment)

@@ -97,7 +97,7 @@ def _judge(scene: Scene, settings: Settings, snake: Snake, state: Record) -> boo
     state.energy, state.trial = energy, False
 
     # However faint the balloon, its push is not rest.
-    is_at_rest = largest <= min(settings.tolerance, 0.1 * abs(state.inflation) if state.inflation else math.inf) ** 2
+    is_at_rest = largest <= min(settings.tolerance, 0.1 * abs(state.pressure) if state.pressure else math.inf) ** 2
     strayed = _furthest_from_home(snake) if settings.leash and not state.anchor else 0.0
     if is_at_rest or state.iterations >= settings.limit or strayed > settings.leash:
         state.phase, state.outcome, state.travel = REVIEW, AT_REST if is_at_rest else MOVING, state.travel + strayed

@@ -70,7 +70,6 @@ STATE = np.dtype(
             "energy",
             "area",
             "travel",
-            "inflation",
             "pressure",
             "bias",
             "apart",

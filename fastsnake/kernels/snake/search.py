@@ -26,8 +26,8 @@ from fastsnake.kernels.vector import (
 )
 
 SPACING = 2.0  # between points, in samples
-# In bits per point: for an edge or corner of typical strength, a line, a fall in tone, and each sample of clean tone.
-EDGE_BITS, LINE_BITS, FALL_BITS, REGION_BITS = 3.0, 25.0, 4.0, 3.0
+# In bits per point: for the strongest edge or corner, a line, a fall in tone, and each sample of clean tone.
+EDGE_BITS, LINE_BITS, FALL_BITS, REGION_BITS = 8.0, 25.0, 3.0, 3.0
 # The odds that two neighbours' moves differ by 1 to 4 samples.
 SLIPS = 0.1, 0.016, 0.008, 0.004
 
@@ -74,7 +74,8 @@ def score_places(
                 values = load(profiles, scene.layers[feature] * size + at, WIDE) - state.floors[feature]
                 height = where_less(values, 0, 0, values) * state.gains[feature]
                 if feature < FEATURES - 1:
-                    score += root(height) * (EDGE_BITS * settings.weights[feature])
+                    height = root(height)
+                    score += height / (height + 0.4) * (EDGE_BITS * settings.weights[feature])
                 else:
                     usual = (state.means[feature] - state.floors[feature]) * state.gains[feature]
                     score += where_less(height, usual, 0, height - usual) * (

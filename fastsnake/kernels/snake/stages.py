@@ -151,6 +151,8 @@ def _calibrate(
         reach = min(max(0.5 * settings.radius / step, state.reach / step, 3.0), REACH)
         spare = memory.ribbon[scene.depth * rays * samples :]
         fit_regions(memory.ribbon, rays, samples, scene.channels, reach, spare, state)
+        if scene.depth == scene.channels:  # with no feature to fall back on, any tone must do
+            state.split = 1.0
     return clarity
 
 
@@ -214,7 +216,7 @@ def _survey(scene: Scene, settings: Settings, memory: Memory, state: Record) -> 
     steepest = 0.0
     for feature in range(FEATURES):
         steepest += state.slopes[feature] * state.gains[feature] * settings.weights[feature]
-    state.inflation = settings.balloon * BALLOON_PRESSURE * max(steepest, 0.05 / settings.unit)
+    state.pressure = settings.balloon * BALLOON_PRESSURE * max(steepest, 0.05 / settings.unit)
     state.phase, state.travel = ROUND, 1e-9
 
 
@@ -233,14 +235,17 @@ def _set_up(settings: Settings, memory: Memory, state: Record) -> None:
     find_normals(snake.points, closed, signed(1), snake.normals)
     if settings.spacing or not state.apart:
         state.apart = max(curve_length(snake.curve, closed) / (count - 1 + closed), 1e-3)
-    skin, state.pressure = settings.skin * abs(state.inflation), state.inflation
-    if state.inflation > 0:  # what bending takes from a circle of this length, which would crush a small seed
-        state.pressure += _mean(snake.curve[BETA]) * (2 * math.pi / (state.apart * count)) ** 3
+    radius = state.apart * count / (2 * math.pi)
+    skin = min(settings.skin, radius / 4) * abs(state.pressure)
+    # Full stiffness would crush a small seed.
+    firmness = min(radius / (6 * settings.unit), 1.0) ** 4 if state.pressure > 0 else 1.0
     for point in range(count):
         snake.homes[0, point], snake.homes[1, point] = snake.points[0, point], snake.points[1, point]
         has_next = closed or point < count - 1
         snake.tension[point] = (snake.curve[ALPHA, point] + skin) / state.apart**2 * has_next
-        snake.rigidity[point] = snake.curve[BETA, point] / state.apart**4 * (has_next and (closed or point > 0))
+        snake.rigidity[point] = (
+            firmness * snake.curve[BETA, point] / state.apart**4 * (has_next and (closed or point > 0))
+        )
     fill_stiffness(snake.tension, snake.rigidity, snake.bands)
     state.fresh, state.trial, state.area = True, False, abs(measure(snake.points)[1])
 
@@ -270,7 +275,7 @@ def _mean(values: Floats) -> float:
 def _review(settings: Settings, memory: Memory, state: Record) -> None:
     points, is_moving = snake_in(memory.rows, state).points, state.outcome == MOVING
     is_shrinking = settings.closed and abs(measure(points)[1]) < state.area
-    if is_moving and is_shrinking and is_collapsed(points, 2 * settings.unit):
+    if is_moving and is_shrinking and state.rises < 2 and is_collapsed(points, 2 * settings.unit):
         state.outcome = COLLAPSED
     if is_moving and curve_length(points, settings.closed) > settings.longest:
         state.outcome = DIVERGED
@@ -281,7 +286,7 @@ def _review(settings: Settings, memory: Memory, state: Record) -> None:
         and (state.outcome == AT_REST or (goes_on and _is_hovering(points, settings.unit, state)))
     ):
         # A last round: with fresh normals, on light springs, and without the balloon, which overshoots the crest.
-        state.phase, state.inflation, state.anchor = ROUND, 0.0, LIGHT_ANCHOR / settings.unit**2
+        state.phase, state.pressure, state.anchor = ROUND, 0.0, LIGHT_ANCHOR / settings.unit**2
     elif goes_on:
         state.phase = SURVEY if settings.region or state.travel > 0.5 * settings.horizon else ROUND
     else:

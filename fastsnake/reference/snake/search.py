@@ -14,7 +14,8 @@ def score_places(
     heights = np.maximum(features.T - state["floors"], 0) * state["gains"]
     usual = (state["means"][2] - state["floors"][2]) * state["gains"][2]
     edge, termination, line = heights.T
-    parts = [3 * np.sqrt(edge), 3 * np.sqrt(termination), 25 * np.maximum(line - usual, 0) / (1.001 - usual)]
+    parts = [8 * each / (each + 0.4) for each in np.sqrt([edge, termination])]
+    parts.append(25 * np.maximum(line - usual, 0) / (1.001 - usual))
 
     tone = np.tensordot(state["tone"][: len(channels)], channels, 1) + state["bias"]
     for axis in range(2 * settings.closed):
@@ -23,7 +24,7 @@ def score_places(
         tone += (-1 - tone) * np.clip(beyond / np.hypot(*steps)[:, None] + 0.5, 0, 1)
     fall, inside = fall_of(tone), tone / np.sqrt(tone**2 + 2) * (abs(OFFSETS) <= REACH)
     typical = np.abs(fall).max(1).mean() + 1e-3
-    parts.append(4 * fall / (np.abs(fall) + 0.1 * typical) + 3 * state["split"] * (inside.cumsum(1) - inside / 2))
+    parts.append(3 * fall / (np.abs(fall) + 0.1 * typical) + 3 * state["split"] * (inside.cumsum(1) - inside / 2))
     return np.average(parts, 0, [*settings.weights, settings.region])
 
 
