@@ -18,8 +18,8 @@ START = fs.circle((63.5, 63.5), 54, 50)
 SOLVERS = {"euler-lagrange": fs.methods.EulerLagrange, "gaussian": fs.methods.Gaussian}
 # alpha, beta, sigma and gamma, as `tune` finds them.
 TUNED = {
-    "euler-lagrange": (0.2, 1500.0, 3.5, 0.17),
-    "gaussian": (0.2, 1500.0, 3.5, 0.045),
+    "euler-lagrange": (0.547, 1910.0, 2.66, 0.00154),
+    "gaussian": (0.168, 2750.0, 2.67, 0.144),
 }
 
 
@@ -38,11 +38,11 @@ def cases(per_level, seed):
     return made
 
 
-def run(name, setting, image):
+def run(image, name, setting, limit):
     alpha, beta, sigma, gamma = setting
     return fs.refine(
         image, START, method=SOLVERS[name](gamma=gamma), force="edge", alpha=alpha, beta=beta, sigma=sigma,
-        reach=0, resample=False, tolerance=1e-3, max_iterations=LIMIT,
+        reach=0, resample=False, tolerance=1e-3, max_iterations=limit,
     )  # fmt: skip
 
 
@@ -53,11 +53,11 @@ def error_rate(points, vertices):
     return float(np.mean(np.linalg.norm(offsets - along[..., None] * sides, axis=2).min(1) > 1.5))
 
 
-def score(name, setting, case):
+def score(case, name, setting, limit=LIMIT):
     """Error rate, Dice, iterations, whether it was still moving, and seconds."""
     _, image, vertices, truth = case
     started = time.perf_counter()
-    contour = run(name, setting, image)
+    contour = run(image, name, setting, limit)
     seconds = time.perf_counter() - started
     is_moving = contour.status == "iteration_limit"
     return error_rate(contour.points, vertices), dice(contour.mask(), truth), contour.iterations, is_moving, seconds
@@ -70,7 +70,7 @@ def tune(name, trials=90):
     for trial in range(trials):
         nearby = rng.normal(0, 0.12 * (1 - trial / trials) + 0.03, 4) * (high - low)
         place = rng.uniform(low, high) if trial < trials // 3 else best + nearby
-        errors, overlap, iterations, moving, _ = np.mean([score(name, np.exp(place), case) for case in cases(16, 1)], 0)
+        errors, overlap, iterations, moving, _ = np.mean([score(case, name, np.exp(place)) for case in cases(16, 1)], 0)
         if (loss := errors + 1 - overlap + 0.01 * np.log10(iterations) + 0.02 * moving) < least:
             best, least = place, loss
     return tuple(float(f"{value:.3g}") for value in np.exp(best))
@@ -78,18 +78,23 @@ def tune(name, trials=90):
 
 def main(settings):
     every = cases(100, 2)
-    for name in SOLVERS:
-        run(name, settings[name], every[0][1])
-    # The solvers take turns, so that a busy spell on the machine hits both.
-    scores = np.array([[score(name, settings[name], case) for name in SOLVERS] for case in every])
-    for index, name in enumerate(SOLVERS):
+    # The third shows what is due to the solver alone, and the fourth what a call costs besides its iterations.
+    twin = (*settings["euler-lagrange"][:3], settings["gaussian"][3])
+    entries = [*settings.items(), ("gaussian", twin), ("euler-lagrange", settings["euler-lagrange"], 1)]
+    for entry in entries:
+        score(every[0], *entry)
+    # They take turns, so that a busy spell on the machine hits all.
+    scores = np.array([[score(case, *entry) for entry in entries] for case in every])
+    for index, (name, setting) in enumerate(entries[:3]):
         levels = scores[:, index].reshape(len(NOISES), -1, 5).mean(1)
         errors, overlap, iterations, moving, seconds = levels.mean(0)
-        print(f"{name} {settings[name]}: error rate {errors:.4f} {levels[:, 0].round(3)}, Dice {overlap:.4f},")
+        print(f"{name} {setting}: error rate {errors:.4f} {levels[:, 0].round(3)}, Dice {overlap:.4f},")
         print(f"  {iterations:.1f} iterations {levels[:, 2].round()}, {moving:.1%} unfinished, {1e3 * seconds:.3f} ms")
-    gains, differences = scores[:, 0].mean(0)[[2, 4]] / scores[:, 1].mean(0)[[2, 4]], scores[:, 1, 0] - scores[:, 0, 0]
-    print(f"gaussian: {gains[0]:.1f} times fewer iterations, {gains[1]:.2f} times less time,", end=" ")
-    print(f"error rate {differences.mean():+.4f} ± {1.96 * differences.std() / np.sqrt(len(every)):.4f}")
+    (slow, fast, _, bare), iterations = scores[..., 4].mean(0), scores[..., 2].mean(0)
+    print(f"gaussian: {iterations[0] / iterations[1]:.1f} times fewer iterations; {slow / fast:.2f} times less time,")
+    print(f"  or {(slow - bare) / (fast - bare):.2f} without the {1e3 * bare:.3f} ms of a call that stops after one")
+    for differences in (scores[:, 1:3, 0] - scores[:, :1, 0]).T:
+        print(f"  error rate {differences.mean():+.4f} ± {1.96 * differences.std() / np.sqrt(len(every)):.4f}")
 
 
 if __name__ == "__main__":

@@ -166,6 +166,16 @@ def finding_normals(rng):
     )
 
 
+def undoing_shrinkage(rng):
+    rows, *arguments = *_curve(rng), *rng.uniform(0.5, [3, 9]).tolist()
+
+    def kernel():
+        curve.undo_shrinkage(moved := rows.copy(), *arguments, np.empty(rows[:2].shape))
+        return moved[:2]
+
+    return kernel, lambda: reference_curve.undo_shrinkage(rows, *arguments)
+
+
 def tracing_a_mask(rng):
     mask = reference_planes.blur(rng.normal(size=rng.integers(4, 40, 2)), 1, 3) > 0
     mask[0, 0] = True
@@ -196,6 +206,7 @@ PAIRS = {
     respacing: 1e-8,
     untangling: 1e-7,
     finding_normals: 1e-12,
+    undoing_shrinkage: 1e-12,
     tracing_a_mask: 0,
     multigrid_cycle: 1e-4,
 }

@@ -272,7 +272,7 @@ def test_clean_ellipses_come_out_to_a_fraction_of_a_pixel(radius):
     centre, size = (1.7 * radius + 4.3,) * 2, int(3.4 * radius + 9)
     image = scenes.coverage(scenes.ellipse(centre, (radius, 0.7 * radius), 0.5), (size, size))
     contour = fs.refine(image, fs.circle(centre, 1.1 * radius))
-    assert abs(contour.area - image.sum()) / contour.perimeter < 0.2
+    assert abs(contour.area - image.sum()) / contour.perimeter < 0.1
     assert dice(contour.mask(), image > 0.5) > 1 - 0.4 / radius
 
 
@@ -315,7 +315,7 @@ def test_the_energy_never_rises_and_all_solvers_share_its_minimum(method):
 
 def test_gaussian_takes_far_fewer_iterations_on_polygons():
     slow, fast = (
-        np.mean([polygons.score(name, polygons.TUNED[name], case) for case in polygons.cases(6, 3)], 0)
+        np.mean([polygons.score(case, name, polygons.TUNED[name]) for case in polygons.cases(6, 3)], 0)
         for name in polygons.SOLVERS
     )
     assert slow[2] > 8 * fast[2]

@@ -27,13 +27,14 @@ def _points(lines: list[str]) -> NDArray[np.float64]:
     """(row, column) from the lines under the header. Other columns, and lines above it, are passed over."""
     first, separator, places = _header(lines)
     points, width = [], len(_cells(lines[first - 1], separator))
+    decimal = "." if separator == "," else ","
     for number, line in enumerate(lines[first:], first + 1):
         if not any(cells := _cells(line, separator)):
             continue
         if any(cells[width:]):
             raise ValueError(f"line {number} has more cells than the header; with decimal commas, separate them by ;")
         try:
-            points.append([float(cells[place].replace(",", ".").replace("−", "-")) for place in places])
+            points.append([float(cells[place].replace(decimal, ".").replace("−", "-")) for place in places])
         except (ValueError, IndexError):
             raise ValueError(f"line {number} lacks a number for the row or the column: {line[:60]!r}") from None
     if not points:

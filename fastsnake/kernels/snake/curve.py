@@ -85,3 +85,18 @@ def find_normals(points: Floats, closed: bool, span: int, normals: Floats) -> No
         length = math.sqrt(down * down + across * across)
         down, across, scale = (down, across, turn / length) if length > 1e-100 else (0.0, 1.0, 1.0)
         normals[0, point], normals[1, point] = across * scale, -down * scale
+
+
+@kernel
+def undo_shrinkage(curve: Floats, closed: bool, spacing: float, variance: float, shifts: Floats) -> None:
+    """Blur draws a bent edge inwards by half its variance times the curvature. Move the free points back by that."""
+    count = curve.shape[1]
+    span = max(min(int(1.5 * math.sqrt(variance) / spacing + 0.5), count // 6), 1)
+    share = min(0.5 * variance / (span * spacing) ** 2, 0.5)
+    for axis in range(2):
+        for point in range(count):
+            around = curve[axis, wrapped(point - span, count)] + curve[axis, wrapped(point + span, count)]
+            is_free = not curve[PINNED, point] and (closed or span <= point < count - span)
+            shifts[axis, point] = share * (2 * curve[axis, point] - around) * is_free
+        for point in range(count):
+            curve[axis, point] += shifts[axis, point]

@@ -73,6 +73,7 @@ STATE = np.dtype(
             "pressure",
             "bias",
             "apart",
+            "plainness",
             "distinct",
             "daring",
             "split",

@@ -13,7 +13,7 @@ from fastsnake.kernels.compiler import Floats, Record, Singles, helper, kernel, 
 from fastsnake.kernels.curves import confine, curve_length, is_collapsed, measure
 from fastsnake.kernels.pentadiagonal import fill_stiffness
 from fastsnake.kernels.snake import search
-from fastsnake.kernels.snake.curve import LEAST_POINTS, find_normals, respace, untangle
+from fastsnake.kernels.snake.curve import LEAST_POINTS, find_normals, respace, undo_shrinkage, untangle
 from fastsnake.kernels.snake.model import (
     ALPHA,
     AT_REST,
@@ -46,7 +46,8 @@ from fastsnake.kernels.views import carve
 PROBES, LONGEST_PROBE = 32, 6 * WIDE
 PROBE_STEP = 0.7  # in units
 BALLOON_PRESSURE = 0.16  # of a typical feature's steepest slope
-PLAIN_CLARITY, PLAIN_SPLIT = 7.0, 0.4
+# An image is plain if crests stand this far above the mean, edges above the quietest place, or it has two clean tones.
+PLAIN_CLARITY, PLAIN_CONTRAST, PLAIN_SPLIT = 7.0, 1500.0, 0.4
 NARROWING = 0.4  # of the reach, from pass to pass
 LIGHT_ANCHOR = 0.05  # in units
 _PATIENCE = 16  # rounds
@@ -136,8 +137,9 @@ def _calibrate(
     """From the ribbon, scale each feature so that a typical crest is 1 high, and fit the regions.
 
     With `grow`, the typical crest is never lowered. Returns how far it stands above the mean of the profiles.
+    `state.plainness` is above 1 for a plain image.
     """
-    clarity = 1.0
+    clarity, state.plainness = 1.0, 0.0
     for feature in range(FEATURES):
         if scene.layers[feature]:
             low, mean, high, steep = gauge(memory.ribbon, rays, samples, scene.layers[feature])
@@ -146,6 +148,8 @@ def _calibrate(
             if not (grow and 0 < state.gains[feature] * height < 1):
                 state.floors[feature], state.gains[feature], state.slopes[feature] = low, 1 / height, steep / step
                 state.means[feature] = mean
+            if feature == 0:
+                state.plainness = (high - low) / (PLAIN_CONTRAST * low + 0.01 * high + 1e-30)
             clarity = max(clarity, (high - low) / (mean - low + 0.05 * height))
     if settings.region:
         reach = min(max(0.5 * settings.radius / step, state.reach / step, 3.0), REACH)
@@ -153,6 +157,7 @@ def _calibrate(
         fit_regions(memory.ribbon, rays, samples, scene.channels, reach, spare, state)
         if scene.depth == scene.channels:  # with no feature to fall back on, any tone must do
             state.split = 1.0
+        state.plainness = max(state.plainness, state.split / PLAIN_SPLIT)
     return clarity
 
 
@@ -193,7 +198,7 @@ def _search(scene: Scene, settings: Settings, memory: Memory, state: Record) -> 
             snake.points[axis, point] += snake.move[0, point] * steps[axis, point]
     state.iterations, state.fresh = state.iterations + 1, False
     # With nothing else in sight, a boundary that leads far from the start may be followed further.
-    is_plain = clarity > PLAIN_CLARITY or state.split > PLAIN_SPLIT
+    is_plain = clarity > PLAIN_CLARITY or state.plainness > 1
     goes_further = is_plain and furthest > 0.25 * REACH and state.passes < settings.passes - 1
     state.passes, state.reach = state.passes + 1, state.reach * (1.0 if goes_further else NARROWING)
     if state.iterations >= settings.limit or (state.sigma == settings.sigma and not goes_further):
@@ -212,7 +217,9 @@ def _survey(scene: Scene, settings: Settings, memory: Memory, state: Record) -> 
     _calibrate(scene, settings, memory, state, rays, samples, step, state.travel > 0)
     if settings.slackening and samples == WIDE:
         crest = distinctness(memory.ribbon, rays, scene, settings.region > 0, state)
-        state.anchor = settings.anchor * (0.01 + 1 / (1 + (crest * settings.slackening) ** 2))
+        state.anchor = settings.anchor * (
+            0.01 + 1 / (1 + (crest * settings.slackening) ** 2 + (4 * state.plainness) ** 2)
+        )
     steepest = 0.0
     for feature in range(FEATURES):
         steepest += state.slopes[feature] * state.gains[feature] * settings.weights[feature]
@@ -273,7 +280,8 @@ def _mean(values: Floats) -> float:
 
 @section
 def _review(settings: Settings, memory: Memory, state: Record) -> None:
-    points, is_moving = snake_in(memory.rows, state).points, state.outcome == MOVING
+    snake = snake_in(memory.rows, state)
+    points, is_moving = snake.points, state.outcome == MOVING
     is_shrinking = settings.closed and abs(measure(points)[1]) < state.area
     if is_moving and is_shrinking and state.rises < 2 and is_collapsed(points, 2 * settings.unit):
         state.outcome = COLLAPSED
@@ -290,6 +298,10 @@ def _review(settings: Settings, memory: Memory, state: Record) -> None:
     elif goes_on:
         state.phase = SURVEY if settings.region or state.travel > 0.5 * settings.horizon else ROUND
     else:
+        if state.outcome == AT_REST and settings.spacing:
+            # The cells, the central differences and the spline add to the blur.
+            variance = state.sigma**2 + 0.7 / state.to_cells**2
+            undo_shrinkage(snake.curve, settings.closed, state.apart, variance, snake.move)
         state.phase = VERDICT
         _tidy(settings, memory, state, 0.0)
 

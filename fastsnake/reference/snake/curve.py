@@ -25,3 +25,11 @@ def find_normals(points: Floats, closed: bool, span: int) -> Floats:
     padded = np.pad(points, ((0, 0), (span, span)), "wrap" if closed else "edge")
     down, across = padded[:, 2 * span :] - padded[:, : -2 * span]
     return np.array([across, -down]) / np.hypot(down, across) * (np.sign(measure(points)[1]) if closed else 1)
+
+
+def undo_shrinkage(curve: Floats, closed: bool, spacing: float, variance: float) -> Floats:
+    points, span = curve[:2], np.clip(round(1.5 * variance**0.5 / spacing), 1, curve.shape[1] // 6)
+    bends = (np.roll(points, span, 1) + np.roll(points, -span, 1) - 2 * points) * (curve[4] == 0)
+    if not closed:
+        bends[:, :span] = bends[:, -span:] = 0
+    return points - min(variance / (span * spacing) ** 2, 1) / 2 * bends

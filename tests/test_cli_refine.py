@@ -1,0 +1,118 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+from typer.testing import CliRunner
+
+import fastsnake as fs
+from fastsnake.cli import app
+from fastsnake.io.starts import read_start
+
+RADII = np.hypot(*(np.indices((80, 120)).T - (30, 70)).T)
+DISK = np.uint8(RADII < 20) * 200
+SQUARE = "row,col\n6,46\n6,94.5\n54,94.5\n54,46\n"
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Image.fromarray(DISK).save("disk.png")
+    Image.fromarray(RADII < 24).save("mask.png")
+    Image.fromarray(np.dstack([0 * DISK] * 3 + [np.uint8(RADII < 24) * 255])).save("layer.png")
+    Path("square.csv").write_text(SQUARE)
+
+
+def run(arguments):
+    return CliRunner().invoke(app, ["refine", "disk.png", *arguments.split()], env={"COLUMNS": "300"})
+
+
+def written():
+    return np.loadtxt("disk_refined.csv", delimiter=",", skiprows=1)
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "--circle 31,68,26",
+        "--ellipse 30,70,23,27,45",
+        "--box 7,47,54,94",
+        "--start square.csv",
+        "--start mask.png --method GVF",
+        "--start layer.png",
+        "--circle 30,70,5 --balloon 1",
+    ],
+)
+def test_every_kind_of_start(arguments):
+    result = run(arguments)
+    assert (result.exit_code, "status converged" in result.stdout) == (0, True)
+    assert np.abs(np.linalg.norm(written() - (30, 70), axis=1) - 20).max() < 0.6
+    assert Path("disk_refined_overlay.png").exists()
+
+
+def test_options_reach_the_library():
+    result = run(
+        "--line 9,60,9,80 --ends fixed-free --method dynamic --force edge --sigma 2 --reach 5 --alpha 0.1 --beta 9"
+    )
+    options = {
+        "ends": "fixed-free",
+        "method": "dynamic",
+        "force": "edge",
+        "sigma": 2,
+        "reach": 5,
+        "alpha": 0.1,
+        "beta": 9,
+    }
+    expected = fs.refine(DISK, fs.line((9, 60), (9, 80)), closed=False, **options)
+    np.testing.assert_allclose(written(), expected.points, atol=1e-4)
+    assert f"length {expected.perimeter:.1f} px" in result.stdout
+
+
+@pytest.mark.parametrize(
+    ("arguments", "code", "message"),
+    [
+        ("", 2, "give one start"),
+        ("--circle 1,2,3 --start mask.png", 2, "give one start"),
+        ("--circle 1,2", 2, "not 3 numbers"),
+        ("--circle 1,2,-3", 2, "radius must be"),
+        ("--start absent.csv", 2, "absent.csv: No such file"),
+        ("--start square.csv -o square.csv --overwrite", 2, "which is an input"),
+        ("--circle 110,30,9", 1, "looks transposed"),
+        ("--line 1,1,9,9 --balloon 1", 1, "needs a closed curve"),
+    ],
+)
+def test_faults_are_named_and_nothing_is_written(arguments, code, message):
+    result = run(arguments)
+    assert (result.exit_code, message in result.output) == (code, True)
+    assert not Path("disk_refined.csv").exists()
+    assert Path("square.csv").read_text() == SQUARE
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "\ufeffRow;Col\r\n1,5;2\r\n;\r\n3;4\r\n",
+        "My outline, drawn today\n\n X , Y \n2, 1.5\n\n4, 3\n",
+        'index\t"y (px)"\t"x (px)"\tnote\n1\t1.5\t2\ta\n2\t3\t4\t\n',
+        'row,column\n"1.5",2,\n3,4,\n',
+        "x   y\n2   1.5\n4   3",
+    ],
+)
+def test_tables_as_people_save_them(text):
+    Path("start.CSV").write_bytes(text.encode())
+    assert read_start(Path("start.CSV")).tolist() == [[1.5, 2], [3, 4]]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("1,2\n3,4\n", "no header"),
+        ("row,col\n", "no points"),
+        ("row,col\n1,5,2,5\n", "line 2 has more cells"),
+        ("row,col\n1,2\n3\n", "line 3 lacks a number"),
+    ],
+)
+def test_unclear_tables_are_refused(text, message):
+    Path("start.csv").write_text(text)
+    with pytest.raises(ValueError, match=message):
+        read_start(Path("start.csv"))
