@@ -7,7 +7,6 @@ import numpy as np
 from fastsnake.kernels.anneal import (
     NOT_BEGUN,
     RUNNING,
-    Bounds,
     Settings,
     Workspace,
     advance,
@@ -16,7 +15,7 @@ from fastsnake.kernels.anneal import (
     solve_direct,
 )
 from fastsnake.kernels.compiler import Floats, Indices, Record, Singles, helper, kernel, unsigned
-from fastsnake.kernels.curves import measure, resample
+from fastsnake.kernels.curves import Bounds, measure, resample
 from fastsnake.kernels.fields import LEVELS, Fields, facing, level_start, plane_size
 from fastsnake.kernels.nearest import gaussian
 from fastsnake.kernels.vector import LANES, lane_sum, load, ramp, splat, store, where_less

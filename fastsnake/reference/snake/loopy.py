@@ -24,7 +24,7 @@ def energy_graph(
 ) -> Graph:
     """For each point a factor for its bend, and one for the side after it."""
     count, strengths = len(tension), np.column_stack([rigidity, tension]).ravel()
-    members = (np.arange(count).repeat(2)[:, None] + [-1, 0, 1]) % count
+    members = (np.arange(count).repeat(2)[:, None] + np.arange(-1, 2)) % count
     numbers = np.tile([[1.0, -2, 1], [0, -1, 1]], (count, 1)) * (strengths > 0)[:, None]
     targets = -np.einsum("ak,xak->ax", numbers, points[:, members])
     priors = np.dstack([blocks_of(precisions) + gamma * np.eye(2), force.T])
