@@ -19,7 +19,7 @@ from bench.shapes import dice
 from fastsnake.reference.curves import resample
 
 # sigma, alpha, beta, gamma and the most steps.
-GRID = list(itertools.product((1.5, 2, 3), (0.008, 0.015, 0.03), (0.03, 0.3), (0.05, 0.1), (200, 500)))
+GRID = list(itertools.product((1, 1.5, 2, 3), (0.015, 0.03, 0.06), (0.03, 0.3), (0.05, 0.1, 0.2), (200,)))
 BEST = (2, 0.015, 0.1, 0.05, 200)
 
 
@@ -99,7 +99,11 @@ def main(root=cases.SETS, tune=False):
         print(f"  {name:16}{kinds.mean():.3f} {kinds.round(3)} {1e3 * seconds:7.2f} ms", flush=True)
 
     dilated = with_starts(labelled, "dilated")
-    setting = max([BEST, *GRID], key=lambda each: scores(scikit(each), dilated[::3])[0].mean()) if tune else BEST
+
+    def ranked(settings, jobs):
+        return sorted(settings, key=lambda setting: -scores(scikit(setting), jobs)[0].mean())
+
+    setting = ranked(ranked(GRID, dilated[::6])[:6], dilated)[0] if tune else BEST
     print(*dict.fromkeys(kind for kind, *_ in labelled), "\nscikit-image's setting:", setting)
     for name in STARTS:
         print(name)

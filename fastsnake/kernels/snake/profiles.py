@@ -68,7 +68,8 @@ def fit_regions(
     """
     size, first = rays * samples, samples // 2 - MIDDLE
     depth = (MIDDLE - ramp(WIDE)) / reach
-    window = within(exp2(depth * depth * -1), reach)
+    # It leans inwards: what lies far outside is often a third thing.
+    window = within(exp2((depth - 0.4) * (0.4 - depth)), reach)
     count = rays * lane_sum(window)
     system = carve(scratch, 0, np.float64, (channels, channels + 2))
     for channel in range(channels):

@@ -15,7 +15,10 @@ def gauge(layer: Floats) -> tuple[float, ...]:
 def fit_regions(channels: Floats, reach: float) -> tuple[Floats, float, float]:
     """The tone's weights and bias, and its split."""
     offsets = np.broadcast_to(np.arange(channels.shape[2]) - channels.shape[2] // 2, channels.shape[1:]).ravel()
-    values, weights = channels.reshape(len(channels), -1), 2 ** -((offsets / reach) ** 2) * (abs(offsets) < reach + 0.5)
+    values, weights = (
+        channels.reshape(len(channels), -1),
+        2 ** -((offsets / reach + 0.4) ** 2) * (abs(offsets) < reach + 0.5),
+    )
     moments = np.cov(values, -offsets, aweights=weights, ddof=0)
     scatter = moments[:-1, :-1]
     mix = np.linalg.solve(scatter + 0.01 * np.trace(scatter) * np.eye(len(scatter)), moments[:-1, -1])

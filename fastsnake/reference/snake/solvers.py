@@ -47,7 +47,7 @@ def joint_precision(stiffness: Floats, precisions: Floats, gamma: float) -> Floa
     """(2n, 2n), each point's coordinates together."""
     count = len(stiffness)
     own = np.einsum("ij,iab->iajb", np.eye(count), blocks_of(precisions)).reshape(2 * count, -1)
-    return own + np.kron(stiffness + gamma * np.eye(count), np.eye(2))
+    return np.add(np.kron(stiffness + gamma * np.eye(count), np.eye(2)), own)
 
 
 def chain_step(stiffness: Floats, precisions: Floats, gamma: float, residual: Floats) -> Floats:
