@@ -107,7 +107,7 @@ def resampling():
 def loop_removal():
     tangled = POINTS + np.random.default_rng(0).normal(0, 3, POINTS.shape)
     scratch = np.empty((3, 101)), np.empty(100 * loops.LINKS_PER_POINT, np.int32)
-    return partial(loops.remove_loops, tangled, True, *scratch), partial(reference_loops.remove_loops, tangled)
+    return partial(loops.remove_loops, tangled, True, 0.0, *scratch), partial(reference_loops.remove_loops, tangled)
 
 
 def masking():

@@ -148,13 +148,13 @@ def respacing(rng):
 
 def untangling(rng):
     rows, closed = _curve(rng)
-    rows[model.PINNED], scratch = 0, np.empty(16 * rows.shape[1])
+    rows[model.PINNED], scratch, winding = 0, np.empty(16 * rows.shape[1]), rng.choice([-1.0, 0, 1])
 
     def kernel():
-        count = curve.untangle(rows, closed, scratch)
+        count = curve.untangle(rows, closed, winding, scratch)
         return scratch[: 2 * count].reshape(2, -1) if count else rows[:2]
 
-    return kernel, lambda: reference_loops.remove_loops(rows[:2], closed)
+    return kernel, lambda: reference_loops.remove_loops(rows[:2], closed, winding)
 
 
 def finding_normals(rng):

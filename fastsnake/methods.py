@@ -121,7 +121,8 @@ class Gaussian(Method):
     graph : "energy" or "rows"
         For the loopy schedules: a factor for each term of the energy, or as in the paper for each row of the balance.
     damping : float, optional
-        For the loopy schedules: the share of each old message that is kept. By default 0.5 for flooding, else 0.
+        For the loopy schedules: the share of each old message that is kept. By default 0.5 for flooding, and for
+        the residual schedule on rows, which can diverge without it; else 0.
     """
 
     schedule: Literal["exact", "flooding", "sweep", "residual"] = "exact"
@@ -146,7 +147,8 @@ class Gaussian(Method):
     def _workspace(self, capacity: int, unit: float) -> Any:
         if self.schedule == "exact":
             return chain.Chain(np.empty(chain.ENTRIES_PER_POINT * capacity))
-        damping = 0.5 * (self.schedule == "flooding") if self.damping is None else float(self.damping)
+        is_unsteady = self.schedule == "flooding" or (self.schedule, self.graph) == ("residual", "rows")
+        damping = 0.5 * is_unsteady if self.damping is None else float(self.damping)
         scratch = np.empty(loopy.ENTRIES_PER_POINT * capacity)
         return loopy.Loopy(_SCHEDULES[self.schedule], self.graph == "rows", damping, scratch)
 

@@ -68,7 +68,7 @@ def refine(
     sigma : float, optional
         The image's blur. Finer detail is smoothed over.
     reach : float, optional
-        How far from the start the boundary may lie. With 0 there is no search, and the snake only slides downhill.
+        How far from the start to search for the boundary. After that, or with 0 at once, the snake slides downhill.
     alpha, beta : float or one for each point of `start`, optional
         Resistance to stretching, and to bending.
     anchor : float, optional

@@ -20,6 +20,7 @@ def folder(tmp_path, monkeypatch):
     Image.fromarray(DISK).save("disk.png")
     Image.fromarray(RADII < 24).save("mask.png")
     Image.fromarray(np.dstack([0 * DISK] * 3 + [np.uint8(RADII < 24) * 255])).save("layer.png")
+    Image.fromarray(DISK).save("mask.jpg")
     Path("square.csv").write_text(SQUARE)
 
 
@@ -78,7 +79,10 @@ def test_options_reach_the_library():
         ("--start absent.csv", 2, "absent.csv: No such file"),
         ("--start square.csv -o square.csv --overwrite", 2, "which is an input"),
         ("--circle 110,30,9", 1, "looks transposed"),
-        ("--line 1,1,9,9 --balloon 1", 1, "needs a closed curve"),
+        ("--line 1,1,9,9 --balloon 1", 2, "needs a closed curve"),
+        ("--circle 30,70,25 --spacing 0", 2, "spacing must be"),
+        ("--circle 30,70,25 --ends free", 2, "--ends for that"),
+        ("--start mask.jpg", 2, "mask.jpg: a mask needs"),
     ],
 )
 def test_faults_are_named_and_nothing_is_written(arguments, code, message):
@@ -108,6 +112,7 @@ def test_tables_as_people_save_them(text):
     [
         ("1,2\n3,4\n", "no header"),
         ("row,col\n", "no points"),
+        ("row,col\n1,nan\n", "line 2 holds a number that is not finite"),
         ("row,col\n1,5,2,5\n", "line 2 has more cells"),
         ("row,col\n1,2\n3\n", "line 3 lacks a number"),
     ],

@@ -26,6 +26,7 @@ ROWS, COLUMNS = np.indices((100, 100)) - 50.0
 RADII, ANGLES = np.hypot(ROWS, COLUMNS), np.arctan2(ROWS, COLUMNS)
 DISK = ndimage.gaussian_filter(np.clip(25.5 - RADII, 0, 1), 2)
 RING = fs.circle((50, 50), 35, 80)
+NOISE = np.random.default_rng(0).random((100, 100))
 LOOPY = [Gaussian(schedule=s, graph=g) for s in ("flooding", "sweep", "residual") for g in ("energy", "rows")]
 
 every_method = pytest.mark.parametrize("method", METHODS)
@@ -38,6 +39,12 @@ def radii(contour, centre=50):
 def assert_on_the_disk(contour, centre=50, within=0.5):
     assert contour.status == "converged"
     assert np.abs(radii(contour, centre) - 25).max() < within
+
+
+def is_simple(contour):
+    count = len(contour.points)
+    scratch = np.empty((3, count + 1)), np.empty(LINKS_PER_POINT * count, np.int32)
+    return remove_loops(contour.points.T.copy(), True, 0.0, *scratch) == (0, count)
 
 
 def sine(columns):
@@ -107,8 +114,41 @@ def test_a_balloon_with_nothing_to_stop_it(method):
     assert filled.area > 9500
 
 
-def test_a_balloon_that_wraps_around_a_pin_is_stopped():
-    assert fs.refine(np.zeros((200, 200)), fs.circle((100, 100), 9), balloon=5, pinned=[0]).status != "converged"
+@pytest.mark.parametrize(("radius", "balloon"), [(100, 1), (40, 0.1), (400, 1)])
+def test_a_small_seed_grows_however_far_the_boundary_or_faint_the_balloon(radius, balloon):
+    image = np.hypot(*np.indices((900, 900)) - 450) < radius
+    contour = fs.refine(image, fs.circle((450, 450), 4), balloon=balloon)
+    assert contour.area == pytest.approx(image.sum(), rel=0.01)
+
+
+def test_a_curve_on_the_frame_has_found_nothing():
+    outwards = np.dstack([ROWS, COLUMNS]) / (1 + RADII[..., None])
+    assert fs.refine(DISK, RING, force=outwards).status == "no_object"
+
+
+@pytest.mark.parametrize("radius", [20, 36, 42])
+@pytest.mark.parametrize("balloon", [0, 1])
+def test_pins_far_from_the_boundary_make_spikes_and_no_tangle(radius, balloon):
+    contour = fs.refine(RADII < 30, fs.circle((50, 50), radius), pinned=[0, 25], balloon=balloon * np.sign(30 - radius))
+    assert is_simple(contour)
+    assert dice(contour.mask(), RADII < 30) > 0.9
+
+
+@pytest.mark.parametrize(("grown", "least"), [(0, 0.98), (15, 0.9)])
+def test_a_thin_process_does_not_turn_the_curve_inside_out(grown, least):
+    rows, columns = np.indices((700, 1500)) - np.reshape([350, 750], (2, 1, 1))
+    cell, start = (
+        (np.hypot(rows, columns) < 200 + by) | ((abs(rows) < 3 + by) & (abs(columns) < 700)) for by in (0, grown)
+    )
+    assert dice(fs.refine(cell, start).mask(), cell) > least
+
+
+@pytest.mark.parametrize("offset", [0, 2, -6])
+def test_a_long_open_curve_keeps_to_its_own_line(offset):
+    rows = np.indices((300, 1000))[0]
+    lines = sum(np.exp(-((rows - row) ** 2) / 4) for row in (100, 130))
+    contour = fs.refine(lines, fs.line((100 + offset, 0), (100 + offset, 999)), closed=False, force="bright-line")
+    assert abs(np.median(contour.points[:, 0]) - 100) < 0.3
 
 
 @every_method
@@ -127,7 +167,7 @@ def test_what_is_not_finite_is_named(method):
 
 @every_method
 @pytest.mark.parametrize("force", ["auto", "bright-line"])
-@pytest.mark.parametrize("image", [0 * DISK, COLUMNS, ROWS + 2 * COLUMNS, np.random.default_rng(0).random((100, 100))])
+@pytest.mark.parametrize("image", [0 * DISK, COLUMNS, ROWS + 2 * COLUMNS, NOISE, ndimage.gaussian_filter(NOISE, 0.6)])
 def test_a_blank_a_ramp_and_noise_do_not_converge(method, force, image):
     contour = fs.refine(image, RING, method=method, force=force)
     assert contour.status != "converged"
@@ -190,9 +230,7 @@ def test_loops_are_removed_unless_an_open_start_has_them():
     assert fs.refine(0 * DISK, looped, closed=False).points[:, 0].min() < 22
     curly = RING + 6 * np.roll(fs.circle((0, 0), 1, 8), 1, 0)[np.arange(80) % 8]
     contour = fs.refine(DISK, curly)
-    count = len(contour.points)
-    scratch = np.empty((3, count + 1)), np.empty(LINKS_PER_POINT * count, np.int32)
-    assert remove_loops(contour.points.T.copy(), True, *scratch) == (0, count)
+    assert is_simple(contour)
     assert dice(contour.mask(), RADII < 25) > 0.97
 
 
@@ -442,12 +480,14 @@ def test_odd_input_gives_finite_points_in_the_frame(rng, method, data):
         ({"start": RING[:1], "closed": False}, "must be 2 to"),
         ({"start": RING[:5], "resample": False}, "at least 6 points"),
         ({"start": RING.T}, r"start has shape \(2, 80\)"),
+        ({"start": fs.line((9, 9), (80, 70))}, "encloses nothing.*closed=False"),
+        ({"force": np.ones((2, 100, 100))}, r"a field \(100, 100, 2\)"),
         ({"start": np.ones((5, 2))}, "no length"),
         ({"start": np.ones((50, 50), bool)}, "a mask of the image's shape"),
         ({"start": RADII < 0}, "empty mask"),
         ({"start": DISK}, "several values"),
         ({"start": fs.Contour(np.empty((0, 2)), (9, 9), fs.Status.NO_OBJECT, 0)}, "no points"),
-        ({"start": np.tile([(0, 0), (99, 99)], (10_000, 1)), "spacing": 1}, "would need over"),
+        ({"start": np.tile([(0, 0), (99, 99)], (10_000, 1)), "spacing": 1, "closed": False}, "would need over"),
         ({"method": Numerical(equalizer="mean"), "beta": 0}, "divides by beta"),
     ],
 )

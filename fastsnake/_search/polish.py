@@ -75,7 +75,7 @@ def _stage(finding: Finding, limits: Floats, points: Floats, step: float, state:
 
 def _untangled(points: Floats) -> Floats:
     path = np.empty((3, points.shape[1] + 1))
-    first, end = remove_loops(points, True, path, np.empty(LINKS_PER_POINT * points.shape[1], np.int32))
+    first, end = remove_loops(points, True, 0.0, path, np.empty(LINKS_PER_POINT * points.shape[1], np.int32))
     return path[:2, first:end].copy()
 
 

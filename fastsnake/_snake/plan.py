@@ -35,7 +35,11 @@ def settings_for(subject: Subject, points: Floats, method: Method, choices: Choi
     length, forces, stepping = curve_length(points, choices.closed), subject.forces, method._stepping
     if length < 1e-3:
         raise ValueError("start has no length: its points all lie in one place")
-    radius = max(math.sqrt(abs(measure(points)[1]) / math.pi), length / 40) if choices.closed else length / 2
+    area = abs(measure(points)[1])
+    if choices.closed and area < 1e-9 * length**2:
+        raise ValueError("start encloses nothing; give its points in order around the object, or pass closed=False")
+    # A long open curve is no rougher for it, and often has neighbours.
+    radius = max(math.sqrt(area / math.pi), length / 40) if choices.closed else min(length / 2, 4.5 * math.sqrt(length))
     radius = min(radius, float(max(subject.values.shape[:2])))  # however a start winds about
     sigma = _given(choices.sigma, max(0.2 * math.sqrt(radius), 1.0))
     unit = max(sigma, 1.0)

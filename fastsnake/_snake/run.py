@@ -12,7 +12,7 @@ from fastsnake.contour import Step
 from fastsnake.kernels.anneal import MAX_POINTS
 from fastsnake.kernels.compiler import Floats, Singles, direct
 from fastsnake.kernels.curves import curve_length
-from fastsnake.kernels.snake import chain, model, patches, stages
+from fastsnake.kernels.snake import chain, looks, model, patches, stages
 from fastsnake.kernels.snake.curve import LEAST_POINTS
 from fastsnake.kernels.snake.descent import descend
 from fastsnake.kernels.snake.search import SPACING
@@ -44,9 +44,7 @@ class Run:
         self.state = np.zeros(1, model.STATE)[0]
         self.state["reach"], self.state["sigma"] = settings.reach, -1
         self._allocate_patches(self._patches_along(length))
-        finest = min(
-            settings.spacing, SPACING * stages.search_step(min(settings.reach, 14 * settings.unit) or math.inf)
-        )
+        finest = min(settings.spacing, SPACING * looks.search_step(min(settings.reach, 14 * settings.unit) or math.inf))
         self._allocate_points(curve, int(1.3 * length / finest) if finest else 0)
 
     @property
@@ -132,7 +130,7 @@ class Run:
         source, sigma = self._source, self.settings.sigma
         height, width, channels = source.values.shape
         finest = patches.cell_size(sigma, source.placing[2])
-        coarsest = patches.cell_size(stages.search_sigma(self.settings.reach, sigma), source.placing[2])
+        coarsest = patches.cell_size(looks.search_sigma(self.settings.reach, sigma), source.placing[2])
         places = math.prod(side // (finest * patches.LEAST_PITCH) + 3 for side in (height, width))
         edge, termination, line = source.features
         layers = channels * edge, (channels + edge) * termination, (channels + edge + termination) * line
@@ -153,8 +151,8 @@ class Run:
 
     def _allocate_points(self, curve: Floats, wanted: int) -> None:
         capacity = max(min(wanted, MAX_POINTS), curve.shape[1], 2 * LEAST_POINTS)
-        samples = max(WIDE * capacity if self.settings.reach else 0, stages.PROBES * stages.LONGEST_PROBE)
+        samples = max(WIDE * capacity if self.settings.reach else 0, looks.PROBES * looks.LONGEST_PROBE)
         rows, ribbon = np.empty(model.ROWS * capacity), aligned_singles(samples * (self._scene.depth + 2))
-        self._memory = stages.Memory(rows, rows[model.CURVE_ROWS * capacity :], ribbon)
+        self._memory = model.Memory(rows, rows[model.CURVE_ROWS * capacity :], ribbon)
         self._memory.rows[: curve.size], self.state["count"] = curve.ravel(), curve.shape[1]
         self._solver = self._method._workspace(capacity, self.settings.unit)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fastsnake._inputs import as_image, one_of, unit_scale, value_span
+from fastsnake._inputs import as_image, as_real, one_of, unit_scale, value_span
 from fastsnake._snake.flow import steering
 from fastsnake._snake.run import Run, Source
 from fastsnake.forces import FORCES, GVF_SMOOTHNESS, Forces
@@ -38,12 +38,12 @@ def subject_of(image: NDArray[Any], force: str | Forces | ArrayLike, method: Met
     elif isinstance(force, Forces):
         subject = Subject(image, "image", force)
     else:
-        values = as_image(force, "force", colour=True)
+        values = as_real(force, "force")
         if values.shape not in (image.shape[:2], (*image.shape[:2], 2)):
             raise ValueError(
                 f"force has shape {values.shape}; a map must be {image.shape[:2]}, and a field {(*image.shape[:2], 2)}"
             )
-        subject = Subject(values, "force", _MAP if values.ndim == 2 else None)
+        subject = Subject(as_image(values, "force", colour=True), "force", _MAP if values.ndim == 2 else None)
     if needs_flow and subject.forces and not subject.forces.gvf:
         return subject._replace(forces=dataclasses.replace(subject.forces, gvf=GVF_SMOOTHNESS))
     return subject

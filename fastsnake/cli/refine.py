@@ -11,7 +11,7 @@ from fastsnake.cli.options import Images, Output, Overwrite, numbers, usage_erro
 from fastsnake.names import Ends, ForceName, MethodName
 
 _start = partial(typer.Option, rich_help_panel="The start (give one)")
-_tuning = partial(typer.Option, rich_help_panel="Tuning (by default, from the start's size)", min=0)
+_tuning = partial(typer.Option, rich_help_panel="Tuning (by default, from the start's size)")
 
 
 def refine(
@@ -28,7 +28,7 @@ def refine(
     force: Annotated[ForceName, typer.Option(case_sensitive=False, help="What draws the curve.")] = "auto",
     balloon: Annotated[float, typer.Option(help="Grow to a boundary, or if negative shrink; try 1.")] = 0.0,
     sigma: Annotated[float | None, _tuning(help="The image's blur, in pixels.")] = None,
-    reach: Annotated[float | None, _tuning(help="How far away the boundary may lie; 0 for no search.")] = None,
+    reach: Annotated[float | None, _tuning(help="How far to search for the boundary; 0 for no search.")] = None,
     alpha: Annotated[float | None, _tuning(help="Resistance to stretching.")] = None,
     beta: Annotated[float | None, _tuning(help="Resistance to bending.")] = None,
     spacing: Annotated[float | None, _tuning(help="Between the result's points.")] = None,
@@ -39,14 +39,21 @@ def refine(
 
     if sum(each is not None for each in (start, circle, ellipse, box, line)) != 1:
         raise typer.BadParameter("give one start: --start, --circle, --ellipse, --box or --line")
-    outline = partial(fs.refine, closed=not (is_open or line), ends=ends, method=method, force=force, balloon=balloon)
+    closed = not (line or (start and is_open))
+    if closed and (is_open or ends != "fixed"):
+        raise typer.BadParameter("--open is for --start, and --ends for that or for --line")
     tuning: dict[str, Any] = {"sigma": sigma, "reach": reach, "alpha": alpha, "beta": beta, "spacing": spacing}
+    outline = partial(fs.refine, closed=closed, ends=ends, method=method, force=force, balloon=balloon, **tuning)
     with usage_errors(start):
         curve = _start_from(start, circle, ellipse, box, line)
     with usage_errors():
         jobs = plan_outputs(images, output, ("_refined.csv", "_refined_overlay.png"), [start] if start else [])
-    rehearse = partial(outline, SQUARE, fs.circle((16, 16), 10))
-    raise typer.Exit(0 if outline_files(jobs, partial(outline, start=curve, **tuning), rehearse, overwrite) else 1)
+
+    def rehearse() -> None:
+        with usage_errors():
+            outline(SQUARE, start=fs.circle((16, 16), 10))
+
+    raise typer.Exit(0 if outline_files(jobs, partial(outline, start=curve), rehearse, overwrite) else 1)
 
 
 def _start_from(path: Path | None, circle: str | None, ellipse: str | None, box: str | None, line: str | None) -> Any:

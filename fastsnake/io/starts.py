@@ -19,8 +19,11 @@ def read_start(path: Path) -> NDArray[Any]:
         return _points(path.read_text("utf-8-sig", errors="replace").splitlines())
     picture = np.atleast_3d(read_image(path))
     if picture.shape[2] in (2, 4) and np.ptp(picture[..., -1]):  # painted on a clear layer
-        return picture[..., -1]
-    return picture[..., : 3 if picture.shape[2] > 2 else 1].max(2)
+        return picture[..., -1] > picture[..., -1].max() / 2
+    mask = picture[..., : 3 if picture.shape[2] > 2 else 1].max(2)
+    if not mask.any() or mask[mask != 0].min() != mask.max():
+        raise ValueError("a mask needs black and just one other shade, which JPEG does not keep; save it as PNG")
+    return mask
 
 
 def _points(lines: list[str]) -> NDArray[np.float64]:
@@ -37,6 +40,8 @@ def _points(lines: list[str]) -> NDArray[np.float64]:
             points.append([float(cells[place].replace(decimal, ".").replace("−", "-")) for place in places])
         except (ValueError, IndexError):
             raise ValueError(f"line {number} lacks a number for the row or the column: {line[:60]!r}") from None
+        if not np.isfinite(points[-1]).all():
+            raise ValueError(f"line {number} holds a number that is not finite: {line[:60]!r}")
     if not points:
         raise ValueError("it has no points under its header")
     return np.array(points)

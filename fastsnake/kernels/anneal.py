@@ -67,7 +67,7 @@ def _untangle(work: Workspace, state: Record) -> None:
     count = state.count
     path = carve(work.scratch, 0, np.float64, (3, count + 1))
     links = carve(work.scratch, 12 * count, np.int32, (LINKS_PER_POINT * count,))
-    first, end = remove_loops(carve(work.points, 0, np.float64, (2, count)), count > 0, path, links)
+    first, end = remove_loops(carve(work.points, 0, np.float64, (2, count)), count > 0, 0.0, path, links)
     state.count = end - first
     for axis in range(2):
         for index in range(first, end):

@@ -35,9 +35,10 @@ def _bucket(row: int, column: int, buckets: int) -> int:
 
 
 @kernel
-def remove_loops(points: Floats, closed: bool, path: Floats, links: Integers) -> tuple[int, int]:
+def remove_loops(points: Floats, closed: bool, winding: float, path: Floats, links: Integers) -> tuple[int, int]:
     """Walk the polygon and, wherever it crosses itself, keep the part with the larger area, or if open its ends.
 
+    Given a `winding` of ±1, areas of the other sign count as negative, so that what has turned inside out is dropped.
     The result is `path[:2, first:end]` for the returned (first, end). `path` is (3, n + 1), and
     `links` has LINKS_PER_POINT * n entries. Its last n + 1 then say which point each of the path's is, or for a
     crossing, which point's side it lies on.
@@ -81,7 +82,7 @@ def remove_loops(points: Floats, closed: bool, path: Floats, links: Integers) ->
             meeting = (start[0] + share * (end[0] - start[0]), start[1] + share * (end[1] - start[1]))
             swept = path[2, crossed] + _cross(origin, _at(path, crossed), meeting)
             loop = path[2, last] + _cross(origin, start, meeting) - swept
-            if closed and abs(loop) > abs(area - loop):
+            if closed and (winding * (2 * loop - area) > 0 if winding else abs(loop) > abs(area - loop)):
                 path[0, crossed], path[1, crossed] = meeting
                 sources[crossed] = index
                 return crossed, last + 1

@@ -6,7 +6,7 @@ from fastsnake.reference import Floats
 from fastsnake.reference.curves import measure
 
 
-def remove_loops(points: Floats, closed: bool = True) -> Floats:
+def remove_loops(points: Floats, closed: bool = True, winding: float = 0) -> Floats:
     vertices = points[0] + 1j * points[1]
     ahead, path = [*vertices[1:], *vertices[:closed]], vertices[:1]
     while ahead:
@@ -24,7 +24,8 @@ def remove_loops(points: Floats, closed: bool = True) -> Floats:
         hit = hits[along[hits].argmin()]
         meeting = path[-1] + along[hit] * step
         loop, path = np.append(meeting, path[first + hit + 1 :]), np.append(path[: first + hit + 1], meeting)
-        areas = [abs(measure(np.array([part.real, part.imag]))[1]) for part in (loop, np.append(path, ahead))]
-        if closed and areas[0] > areas[1]:
+        areas = [measure(np.array([part.real, part.imag]))[1] for part in (loop, np.append(path, ahead))]
+        sizes = np.multiply(areas, winding) if winding else np.abs(areas)
+        if closed and sizes[0] > sizes[1]:
             return np.array([loop.real, loop.imag])
     return np.array([path.real, path.imag])[:, : len(path) - closed]

@@ -11,7 +11,7 @@ from tests.strategies import generators, polygons
 def untangled(points):
     count = points.shape[1]
     path = np.empty((3, count + 1))
-    first, end = remove_loops(points.copy(), True, path, np.empty(LINKS_PER_POINT * count, np.int32))
+    first, end = remove_loops(points.copy(), True, 0.0, path, np.empty(LINKS_PER_POINT * count, np.int32))
     return path[:2, first:end]
 
 

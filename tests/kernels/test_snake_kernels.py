@@ -10,7 +10,7 @@ from fastsnake.kernels import pentadiagonal
 from fastsnake.kernels.snake import chain, curve, model
 from fastsnake.reference import multigrid as reference_multigrid
 from fastsnake.reference.snake import solvers as reference
-from tests.strategies import generators, maps
+from tests.strategies import generators, maps, polygons
 
 PAIRS = snake_kernels.PAIRS | snake_solvers.PAIRS
 every_scheduler = pytest.mark.parametrize(("schedule", "graph"), [(s, g) for s in SCHEDULES for g in GRAPHS])
@@ -72,11 +72,25 @@ def test_the_flow_is_where_explicit_steps_end():
 
 
 @pytest.mark.parametrize("closed", [True, False])
-def test_untangling_keeps_each_points_weights_and_any_loop_with_a_pin(closed):
+def test_untangling_keeps_each_points_weights(closed):
     rows = np.zeros((model.CURVE_ROWS, 7))
     rows[:2], rows[model.BETA] = [[0, 0, -2, -2, 9, 30, 30], [-30, 2, 2, 0, 0, 0, -30]], np.arange(7)
     scratch = np.empty(16 * 7)
-    assert curve.untangle(rows, closed, scratch) == 5
+    assert curve.untangle(rows, closed, 0.0, scratch) == 5
     assert scratch[:25].reshape(5, 5)[model.BETA].tolist() == [0, 3, 4, 5, 6]
-    rows[model.PINNED, 2] = 1
-    assert curve.untangle(rows, closed, scratch) == 0
+
+
+@given(polygons(), generators, st.booleans(), st.sampled_from([-1.0, 1.0]))
+def test_untangling_keeps_every_pin_in_order(points, rng, closed, winding):
+    count = points.shape[1]
+    rows, scratch = (
+        np.vstack([points, np.tile(np.arange(count), (2, 1)), rng.random(count) < 0.3]),
+        np.empty(16 * count),
+    )
+    made = curve.untangle(rows, closed, winding, scratch)
+    after = scratch[: 5 * made].reshape(5, -1) if made else rows
+    kept = after[:, after[model.PINNED] == 1]
+    assert made <= count
+    np.testing.assert_array_equal(
+        np.roll(kept, -kept[2].argmin() if kept.size else 0, 1), rows[:, rows[model.PINNED] == 1]
+    )

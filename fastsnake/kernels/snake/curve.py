@@ -4,21 +4,13 @@ import math
 
 import numpy as np
 
-from fastsnake.kernels.compiler import Floats, helper, kernel, signed
+from fastsnake.kernels.compiler import Floats, kernel, signed
 from fastsnake.kernels.curves import curve_length, measure, resample_sides, side_length, wrapped
 from fastsnake.kernels.loops import LINKS_PER_POINT, remove_loops
 from fastsnake.kernels.snake.model import CURVE_ROWS, PINNED
 from fastsnake.kernels.views import carve
 
 LEAST_POINTS = 12
-
-
-@helper
-def _pins(curve: Floats) -> int:
-    total = 0
-    for point in range(curve.shape[1]):
-        total += curve[PINNED, point] != 0
-    return total
 
 
 @kernel
@@ -52,23 +44,34 @@ def respace(curve: Floats, closed: bool, spacing: float, out: Floats) -> int:
 
 
 @kernel
-def untangle(curve: Floats, closed: bool, scratch: Floats) -> int:
-    """Write the curve without its loops to the start of `scratch`, and return its number of points.
+def untangle(curve: Floats, closed: bool, winding: float, scratch: Floats) -> int:
+    """Write the curve without its loops to the start of `scratch`, and return its count; or 0 if it has no loop.
 
-    If there are no loops, or one holds a pin, that is 0. `scratch` has 16 entries per point.
+    Where a loop held pins, the curve makes a detour to them. `scratch` has 16 entries per point.
     """
     count = curve.shape[1]
     path = carve(scratch, CURVE_ROWS * count, np.float64, (3, count + 1))
     links = carve(scratch, 11 * count, np.int32, (LINKS_PER_POINT * count,))
-    first, end = remove_loops(curve[:2], closed, path, links)
-    out, changes = carve(scratch, 0, np.float64, (CURVE_ROWS, end - first)), count - (end - first)
+    first, end = remove_loops(curve[:2], closed, winding, path, links)
+    sources, made, crossings = links[links.size - count - 1 :], 0, 0
+    # Points are listed first: by their index, or if a crossing by -1 less its place on the path.
     for point in range(first, end):
-        source = links[links.size - count - 1 + point]
+        source, before = sources[point], sources[point - 1 if point > first else end - 1]
+        is_crossing = path[0, point] != curve[0, source] or path[1, point] != curve[1, source]
+        listed, crossings = made, crossings + is_crossing
+        for skipped in range(1, (source - before) % count + is_crossing):
+            if curve[PINNED, wrapped(before + skipped, count)]:
+                links[made], made = wrapped(before + skipped, count), made + 1
+        if not is_crossing or made == listed:
+            links[made], made = -1 - point if is_crossing else source, made + 1
+    out = carve(scratch, 0, np.float64, (CURVE_ROWS, made))
+    for point in range(made):
+        entry = links[point]
         for row in range(CURVE_ROWS):
-            out[row, point - first] = path[row, point] if row < 2 else curve[row, source]
-        if path[0, point] != curve[0, source] or path[1, point] != curve[1, source]:
-            out[PINNED, point - first], changes = 0, changes + 1
-    return end - first if changes and _pins(out) == _pins(curve) else 0
+            out[row, point] = curve[row, entry if entry >= 0 else sources[-1 - entry]]
+        if entry < 0:
+            out[0, point], out[1, point], out[PINNED, point] = path[0, -1 - entry], path[1, -1 - entry], 0
+    return made if crossings or made != count else 0
 
 
 @kernel

@@ -26,7 +26,7 @@ from fastsnake.kernels.snake.model import (
 from fastsnake.kernels.snake.patches import Scene, is_pending
 
 LONGEST_MOVE, LEAST_GAMMA = 2.0, 1e-6  # in units
-_MOST_RISES = 30  # of the energy, less its falls, before an unguarded solver counts as diverged
+_MOST_RISES = 30  # of the energy above its start, less its falls, before an unguarded solver counts as diverged
 _WORK_PER_POINT = 150
 
 
@@ -82,9 +82,11 @@ def _judge(scene: Scene, settings: Settings, snake: Snake, state: Record) -> boo
         if not state.trial:
             break
         state.trial, is_pushed = False, state.pressure != 0 or settings.region > 0 or settings.field > 0
-        has_risen = energy - (_work_of_pushes(snake) if is_pushed else 0.0) > state.energy + 1e-12 * state.count
+        rise = energy - state.energy - (_work_of_pushes(snake) if is_pushed else 0.0)
+        has_risen = rise > 1e-12 * state.count
         if not settings.guarded:
-            state.rises = max(state.rises + (1 if has_risen else -1), 0)
+            state.climb += rise
+            state.rises = max(state.rises + (1 if has_risen and state.climb > 0 else -1), 0)
             break
         if not has_risen:
             if settings.easing < 1 and not state.cut:
@@ -96,9 +98,10 @@ def _judge(scene: Scene, settings: Settings, snake: Snake, state: Record) -> boo
         state.gamma, state.fresh = min(state.gamma * (4.0 if settings.easing < 1 else 1.5), 1e12), True
     state.energy, state.trial = energy, False
 
-    # However faint the balloon, its push is not rest.
-    is_at_rest = largest <= min(settings.tolerance, 0.1 * abs(state.pressure) if state.pressure else math.inf) ** 2
     strayed = _furthest_from_home(snake) if settings.leash and not state.anchor else 0.0
+    # However faint the balloon, its push is not rest.
+    tolerance = min(settings.tolerance, 0.1 * abs(state.pressure) if state.pressure else math.inf)
+    is_at_rest = largest <= tolerance**2 and strayed <= settings.leash
     if is_at_rest or state.iterations >= settings.limit or strayed > settings.leash:
         state.phase, state.outcome, state.travel = REVIEW, AT_REST if is_at_rest else MOVING, state.travel + strayed
         return False

@@ -8,14 +8,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fastsnake.kernels.compiler import Floats, Record, helper
+from fastsnake.kernels.compiler import Floats, Record, Singles, helper
 from fastsnake.kernels.curves import Bounds
 from fastsnake.kernels.views import carve
 
 # Features: the edge, termination and line potentials, in that order.
 FEATURES, MOST_CHANNELS = 3, 4
 # What a run does next.
-BEGIN, SEARCH, SURVEY, ROUND, DESCEND, REVIEW, VERDICT, DONE = range(8)
+BEGIN, GLANCE, SEARCH, SURVEY, ROUND, DESCEND, REVIEW, VERDICT, DONE = range(9)
 # Why it cannot go on without Python.
 NOTHING, MORE_POINTS, MORE_PATCHES, FINITE_PIXELS = range(4)
 # How the descent ended.
@@ -37,7 +37,7 @@ class Settings(NamedTuple):
     reach: float  # of the search; 0 for none
     passes: int  # the most at that reach
     horizon: float  # how far to look for the strength of a typical feature
-    longest: float  # a curve that grows past this, as a balloon can around a pin, has diverged
+    longest: float  # a curve that grows past this, has diverged
     radius: float  # the start's size
     anchor: float
     slackening: float  # the anchor is halved if the boundary stands 1 / this above its surroundings
@@ -61,7 +61,7 @@ STATE = np.dtype(
         (name, np.int64)
         for name in ("phase", "need", "outcome", "count", "wanted", "iterations", "passes", "rounds", "rises")
     ]
-    + [(name, np.bool_) for name in ("fresh", "trial", "cut", "keeps_loops")]
+    + [(name, np.bool_) for name in ("fresh", "trial", "cut", "narrowed", "keeps_loops")]
     + [
         (name, np.float64)
         for name in (
@@ -73,6 +73,8 @@ STATE = np.dtype(
             "pressure",
             "bias",
             "apart",
+            "climb",
+            "winding",
             "plainness",
             "distinct",
             "daring",
@@ -102,6 +104,12 @@ class Snake(NamedTuple):
     move: Floats
     before: Floats  # the points, and the pushes on them, before the last move
     load: Floats  # (LOAD_ROWS, n): all that acts on the points from outside
+
+
+class Memory(NamedTuple):
+    rows: Floats  # ROWS per point
+    scratch: Floats  # all of them but the curve's
+    ribbon: Singles  # profiles
 
 
 @helper

@@ -73,14 +73,13 @@ def score_places(
             if settings.weights[feature]:
                 values = load(profiles, scene.layers[feature] * size + at, WIDE) - state.floors[feature]
                 height = where_less(values, 0, 0, values) * state.gains[feature]
-                if feature < FEATURES - 1:
-                    height = root(height)
-                    score += height / (height + 0.4) * (EDGE_BITS * settings.weights[feature])
+                if feature < FEATURES - 1:  # a square
+                    height, bits = root(height), EDGE_BITS
                 else:
                     usual = (state.means[feature] - state.floors[feature]) * state.gains[feature]
-                    score += where_less(height, usual, 0, height - usual) * (
-                        LINE_BITS * settings.weights[feature] / (1.001 - usual)
-                    )
+                    height, bits = where_less(height, usual, 0, height - usual) / (1.001 - usual), LINE_BITS
+                # It levels off, so that a faint boundary nearby can hold its own against a strong one.
+                score += height / (height + 0.4) * (bits * settings.weights[feature])
         if settings.region:
             tone = load(scores, at, WIDE)
             fall, inside = fall_of(tone), within(tone / root(tone * tone + 2), REACH)

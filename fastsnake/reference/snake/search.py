@@ -14,8 +14,8 @@ def score_places(
     heights = np.maximum(features.T - state["floors"], 0) * state["gains"]
     usual = (state["means"][2] - state["floors"][2]) * state["gains"][2]
     edge, termination, line = heights.T
-    parts = [8 * each / (each + 0.4) for each in np.sqrt([edge, termination])]
-    parts.append(25 * np.maximum(line - usual, 0) / (1.001 - usual))
+    heights = np.array([np.sqrt(edge), np.sqrt(termination), np.maximum(line - usual, 0) / (1.001 - usual)])
+    parts = [bits * height / (height + 0.4) for bits, height in zip((8, 8, 25), heights, strict=True)]
 
     tone = np.tensordot(state["tone"][: len(channels)], channels, 1) + state["bias"]
     for axis in range(2 * settings.closed):

@@ -46,8 +46,10 @@ def blocks_of(triangles: Floats) -> Floats:
 def joint_precision(stiffness: Floats, precisions: Floats, gamma: float) -> Floats:
     """(2n, 2n), each point's coordinates together."""
     count = len(stiffness)
-    own = np.einsum("ij,iab->iajb", np.eye(count), blocks_of(precisions)).reshape(2 * count, -1)
-    return np.add(np.kron(stiffness + gamma * np.eye(count), np.eye(2)), own)
+    joint = np.zeros((count, 2, count, 2))
+    joint[np.arange(count), :, np.arange(count)] = blocks_of(precisions)
+    joint += (stiffness + gamma * np.eye(count))[:, None, :, None] * np.eye(2)[:, None]
+    return joint.reshape(2 * count, -1)
 
 
 def chain_step(stiffness: Floats, precisions: Floats, gamma: float, residual: Floats) -> Floats:
