@@ -78,6 +78,8 @@ def source_of(subject: Subject, window: Window) -> Source:
     if forces is None:
         largest = max(abs(float(crop.min())), abs(float(crop.max())))
         return Source(values, 0.0, unit_scale(values, largest or 1.0), (False,) * 3, (0.0,) * 4)
+    if values.strides[2] < 0:  # such as BGR seen as RGB. No feature minds the order, and this one is read in one sweep
+        values = values[..., ::-1]
     edge, termination, line = map(bool, weights_of(forces))
     mix = -1.0 if forces.dark_line else 1.0
     return Source(values, offset, unit_scale(values, span or abs(offset) or 1.0), (edge, termination, line), (mix,) * 4)

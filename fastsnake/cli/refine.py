@@ -51,7 +51,7 @@ def refine(
 
     def rehearse() -> None:
         with usage_errors():
-            outline(SQUARE, start=fs.circle((16, 16), 10))
+            outline(image=SQUARE, start=fs.circle((16, 16), 10))
 
     raise typer.Exit(0 if outline_files(jobs, partial(outline, start=curve), rehearse, overwrite) else 1)
 

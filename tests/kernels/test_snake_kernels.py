@@ -84,7 +84,7 @@ def test_untangling_keeps_each_points_weights(closed):
 def test_untangling_keeps_every_pin_in_order(points, rng, closed, winding):
     count = points.shape[1]
     rows, scratch = (
-        np.vstack([points, np.tile(np.arange(count), (2, 1)), rng.random(count) < 0.3]),
+        np.vstack([points, np.tile(np.arange(count), (2, 1)), rng.random(count) < rng.choice([0.3, 1])]),
         np.empty(16 * count),
     )
     made = curve.untangle(rows, closed, winding, scratch)

@@ -64,6 +64,8 @@ def untangle(curve: Floats, closed: bool, winding: float, scratch: Floats) -> in
                 links[made], made = wrapped(before + skipped, count), made + 1
         if not is_crossing or made == listed:
             links[made], made = -1 - point if is_crossing else source, made + 1
+    if made > count:  # the detours undo all that was cut
+        return 0
     out = carve(scratch, 0, np.float64, (CURVE_ROWS, made))
     for point in range(made):
         entry = links[point]

@@ -86,7 +86,7 @@ def _judge(scene: Scene, settings: Settings, snake: Snake, state: Record) -> boo
         has_risen = rise > 1e-12 * state.count
         if not settings.guarded:
             state.climb += rise
-            state.rises = max(state.rises + (1 if has_risen and state.climb > 0 else -1), 0)
+            state.rises = max(state.rises + (1 if has_risen and state.climb > 0.01 * state.count else -1), 0)
             break
         if not has_risen:
             if settings.easing < 1 and not state.cut:

@@ -53,7 +53,8 @@ def joint_precision(stiffness: Floats, precisions: Floats, gamma: float) -> Floa
 
 
 def chain_step(stiffness: Floats, precisions: Floats, gamma: float, residual: Floats) -> Floats:
-    return np.linalg.solve(joint_precision(stiffness, precisions, gamma), -residual.T.ravel()).reshape(-1, 2).T
+    move = np.linalg.solve(joint_precision(stiffness, precisions, gamma), -residual.T.ravel())
+    return move.reshape(-1, 2).T.astype(np.float64)
 
 
 def normal_deviations(stiffness: Floats, precisions: Floats, gamma: float, normals: Floats) -> Floats:
