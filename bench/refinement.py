@@ -20,7 +20,7 @@ from fastsnake.reference.curves import resample
 
 # sigma, alpha, beta, gamma and the most steps.
 GRID = list(itertools.product((1, 1.5, 2, 3), (0.015, 0.03, 0.06), (0.03, 0.3), (0.05, 0.1, 0.2), (200,)))
-BEST = (2, 0.015, 0.1, 0.05, 200)
+BEST = (3, 0.015, 0.03, 0.1, 200)
 
 
 def _outline(mask):

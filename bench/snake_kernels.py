@@ -50,7 +50,7 @@ class Setting:
         """From no patches."""
         run, out = self.run, np.empty((self.channels + 3, self.points.shape[1], samples), np.float32)
         patches.lay_grid(run._scene, self.state, self.settings.sigma, *self.corner)
-        run._with_patches(lambda: patches.sample_rays(run._scene, self.state, self.points, self.steps, out))
+        run._with_patches(patches.sample_rays, self.state, self.points, self.steps, out)
         return out
 
 

@@ -40,24 +40,16 @@ def _finished(
     forces, cell = subject.forces, cell_size(settings.sigma, 1.0)
     window = sources.window_around(curve[:2], settings.reach or settings.horizon, subject.values.shape)
     source = sources.source_of(subject, window)
-    run = Run(source, settings, method, curve)
-    if forces and forces.gvf:
-        source = sources.flow_source(sources.strength_in(run, forces, window, cell), forces.gvf, window, cell)
-        # The flow is smooth already.
-        run = Run(source, settings._replace(sigma=0.5 * cell), method, curve)
-    elif (
-        forces
-        and isinstance(method, Alignment)
-        and _can_align(curve, settings)
-        and iterations + _MOST_ALIGNING < settings.limit
-    ):
-        strength = sources.strength_in(run, forces, window, cell)
-        if strength.any():
+    may_align = isinstance(method, Alignment) and iterations + _MOST_ALIGNING < settings.limit
+    if forces and (forces.gvf or (may_align and _can_align(curve, settings))):
+        strength = sources.strength_in(Run(source, settings, method, curve), forces, window, cell)
+        if forces.gvf:
+            source = sources.flow_source(strength, forces.gvf, window, cell)
+            settings = settings._replace(sigma=0.5 * cell)  # the flow is smooth already
+        elif strength.any():
             curve, taken = _aligned(strength, window, cell, curve, settings.reach, record)
-            iterations += taken
-            run = Run(source, settings._replace(reach=0.0), method, curve)
-        else:
-            run = Run(source, settings, method, curve)
+            iterations, settings = iterations + taken, settings._replace(reach=0.0)
+    run = Run(source, settings, method, curve)
     run.finish(iterations, record)
     return run
 
@@ -80,7 +72,8 @@ def _aligned(
         first_sigma=sigma, rate=0.7, iterations=iterations, final_iterations=iterations, stiffness=stiffness
     )
     result = align(strength, (curve[:2].T - corner) / cell, schedule=schedule, history=record is not None)
-    for step in result.history if record else ():
-        record(Step(step.points * cell + corner, step.sigma * cell, step.energy))  # type: ignore[misc]
+    if record:
+        for step in result.history:
+            record(Step(step.points * cell + corner, step.sigma * cell, step.energy))
     weights = np.repeat(curve[ALPHA:, :1], len(result.points), 1)
     return np.vstack([(result.points * cell + corner).T, weights]), result.iterations

@@ -74,9 +74,7 @@ class Run:
         """Of a finished run."""
         count = self.state["count"]
         scratch, out = np.empty(chain.ENTRIES_PER_POINT * count), np.empty(count)
-        self._with_patches(
-            lambda: _uncertainty(self._scene, self.settings, self._memory.rows, self.state, scratch, out)
-        )
+        self._with_patches(_uncertainty, self.settings, self._memory.rows, self.state, scratch, out)
         return out
 
     def render(self, corner: Floats, shape: tuple[int, int], cell: int) -> Singles:
@@ -86,23 +84,21 @@ class Run:
         out = np.empty((scene.depth - scene.channels, height, width), np.float32)
         for top, bottom in row_slices(0, height, 5 * width * scene.depth):
             origins, steps = np.zeros((2, 2, bottom - top))
-            origins[0], origins[1], steps[1] = (
-                corner[0] + cell * np.arange(top, bottom),
-                corner[1] + cell * (width // 2),
-                cell,
-            )
+            origins[0], origins[1] = corner[0] + cell * np.arange(top, bottom), corner[1] + cell * (width // 2)
+            steps[1] = cell
             rows = np.empty((scene.depth, bottom - top, width), np.float32)
-            self._with_patches(lambda: patches.sample_rays(self._scene, self.state, origins, steps, rows))  # noqa: B023
+            self._with_patches(patches.sample_rays, self.state, origins, steps, rows)
             out[:, top:bottom] = rows[scene.channels :]
         return out
 
-    def _with_patches(self, look: Callable[[], None]) -> None:
-        look()
+    def _with_patches(self, look: Callable[..., None], *arguments: Any) -> None:
+        """Call a kernel that takes the scene first, until it orders no more."""
+        look(self._scene, *arguments)
         while self.state["held"] > self.state["filled"]:
             while self.state["held"] > self.state["filled"]:
                 patches.fill_patches(self._scene, self.state, WORK_PER_CALL)
                 self._provide()
-            look()
+            look(self._scene, *arguments)
 
     def _provide(self) -> None:
         state = self.state

@@ -28,13 +28,11 @@ class Subject(NamedTuple):
 
 
 def subject_of(image: NDArray[Any], force: str | Forces | ArrayLike, method: Method, has_balloon: bool) -> Subject:
-    needs_flow = isinstance(method, Gvf)
     if isinstance(force, str | None):
         # Flow and alignment work on a map. And seen from a balloon's seed, the inside and the outside look alike.
-        is_edge = one_of(force, "force", tuple(FORCES)) == "auto" and (
-            isinstance(method, Gvf | Alignment) or has_balloon
-        )
-        subject = Subject(image, "image", FORCES["edge" if is_edge else force])
+        edge_only = isinstance(method, Gvf | Alignment) or has_balloon
+        name = one_of(force, "force", tuple(FORCES))
+        subject = Subject(image, "image", FORCES["edge" if name == "auto" and edge_only else name])
     elif isinstance(force, Forces):
         subject = Subject(image, "image", force)
     else:
@@ -44,7 +42,7 @@ def subject_of(image: NDArray[Any], force: str | Forces | ArrayLike, method: Met
                 f"force has shape {values.shape}; a map must be {image.shape[:2]}, and a field {(*image.shape[:2], 2)}"
             )
         subject = Subject(as_image(values, "force", colour=True), "force", _MAP if values.ndim == 2 else None)
-    if needs_flow and subject.forces and not subject.forces.gvf:
+    if isinstance(method, Gvf) and subject.forces and not subject.forces.gvf:
         return subject._replace(forces=dataclasses.replace(subject.forces, gvf=GVF_SMOOTHNESS))
     return subject
 

@@ -31,7 +31,7 @@ def status_of(run: Run, values: NDArray[Any]) -> Status:
         return Status.NO_OBJECT
     # A curve finds crests in white noise too: higher ones the shorter it is, and if no search kept it in shape.
     luck = math.sqrt(settings.unit / length)
-    if crest > (1.1 + 10 * luck if settings.reach else 1.9 + 10 * luck):
+    if crest > (1.1 if settings.reach else 1.9) + 10 * luck:
         return Status.CONVERGED
     return Status.CONVERGED if crest > _LEAST_CREST and has_structure(run, values) else Status.NO_OBJECT
 
@@ -55,6 +55,5 @@ def has_structure(run: Run, values: NDArray[Any]) -> bool:
         mixed = corner - values[rows + by, columns] - values[rows, columns + by] + values[rows + by, columns + by]
         return float(np.abs(mixed).sum())
 
-    return roughness(lag) > _LEAST_STRUCTURE * roughness(-(-lag // 4)) + 1e-6 * float(
-        np.abs(corner - corner.flat[0]).sum()
-    )
+    rounding = 1e-6 * float(np.abs(corner - corner.flat[0]).sum())
+    return roughness(lag) > _LEAST_STRUCTURE * roughness(math.ceil(lag / 4)) + rounding

@@ -37,7 +37,7 @@ class Settings(NamedTuple):
     reach: float  # of the search; 0 for none
     passes: int  # the most at that reach
     horizon: float  # how far to look for the strength of a typical feature
-    longest: float  # a curve that grows past this, has diverged
+    longest: float  # a curve that grows past this has diverged
     radius: float  # the start's size
     anchor: float
     slackening: float  # the anchor is halved if the boundary stands 1 / this above its surroundings
@@ -58,36 +58,37 @@ class Settings(NamedTuple):
 
 STATE = np.dtype(
     [
-        (name, np.int64)
-        for name in ("phase", "need", "outcome", "count", "wanted", "iterations", "passes", "rounds", "rises")
-    ]
-    + [(name, np.bool_) for name in ("fresh", "trial", "cut", "narrowed", "keeps_loops")]
-    + [
-        (name, np.float64)
-        for name in (
-            "reach",
-            "gamma",
-            "energy",
-            "area",
-            "travel",
-            "pressure",
-            "bias",
-            "apart",
-            "climb",
-            "winding",
-            "plainness",
-            "distinct",
-            "daring",
-            "split",
-            "anchor",
-        )
-    ]
-    + [(name, np.float64, FEATURES) for name in ("floors", "means", "gains", "slopes")]
-    + [("tone", np.float64, MOST_CHANNELS), ("marks", np.float64, 3)]
-    # The grid of patches.
-    + [(name, np.int64) for name in ("cell", "pitch", "top", "left", "columns", "held", "filled")]
-    + [("sigma", np.float64), ("to_cells", np.float64)]
-    + [(name, np.float64, 2) for name in ("shift", "lowest", "highest")],
+        *((name, int) for name in ("phase", "need", "outcome", "iterations", "count")),
+        ("wanted", int),  # the count that did not fit
+        # The search.
+        ("passes", int),
+        ("reach", float),
+        ("narrowed", bool),
+        # What the looks found: each feature's levels, scale and steepest slope, and the regions' tone.
+        *((name, float, FEATURES) for name in ("floors", "means", "gains", "slopes")),
+        ("tone", float, MOST_CHANNELS),
+        *((name, float) for name in ("bias", "split", "plainness", "distinct", "anchor", "pressure")),
+        # The rounds.
+        ("rounds", int),
+        ("keeps_loops", bool),
+        ("winding", float),
+        ("apart", float),  # the distance between points
+        ("area", float),  # as the round began
+        ("travel", float),  # since the last survey
+        ("marks", float, 3),  # the size and place some rounds ago
+        # The descent.
+        ("fresh", bool),  # the bands or gamma have changed; or in the search, the curve is already spaced
+        ("trial", bool),  # the last move is yet to be judged
+        ("cut", bool),  # it was shortened
+        *((name, float) for name in ("gamma", "energy")),
+        ("climb", float),  # of the energy in this round
+        ("rises", int),
+        ("daring", float),  # the share of the true Hessian in the chain's precision
+        # The grid of patches.
+        *((name, int) for name in ("cell", "pitch", "top", "left", "columns", "held", "filled")),
+        *((name, float) for name in ("sigma", "to_cells")),
+        *((name, float, 2) for name in ("shift", "lowest", "highest")),
+    ],
     align=True,
 )
 
@@ -117,19 +118,9 @@ def snake_in(memory: Floats, state: Record) -> Snake:
     count = state.count
     rows = carve(memory, 0, np.float64, (ROWS, count))
     bands = carve(memory, 11 * count, np.float64, (5 * count,))
-    return Snake(
-        rows[:5],
-        rows[:2],
-        rows[5:7],
-        rows[7:9],
-        rows[9],
-        rows[10],
-        bands,
-        rows[16:18],
-        rows[18:20],
-        rows[20:24],
-        rows[24:],
-    )
+    curve, homes, normals, tension, rigidity = rows[:5], rows[5:7], rows[7:9], rows[9], rows[10]
+    residual, move, before, load = rows[16:18], rows[18:20], rows[20:24], rows[24:]
+    return Snake(curve, curve[:2], homes, normals, tension, rigidity, bands, residual, move, before, load)
 
 
 def step(solver: Any, scene: Any, settings: Settings, snake: Snake, state: Record) -> None:
