@@ -7,13 +7,13 @@ from fastsnake.kernels import multigrid
 from fastsnake.kernels.compiler import Singles
 from fastsnake.kernels.vector import LANES
 
-_MOST_CYCLES = 100
+_TOLERANCE, _MOST_CYCLES = 1e-4, 100
 
 
-def gradient_vector_flow(strength: Singles, smoothness: float, tolerance: float = 1e-4) -> Singles:
+def gradient_vector_flow(strength: Singles, smoothness: float) -> Singles:
     """(2, rows, columns) for an edge map f with a peak of 1. No flow crosses the border.
 
-    Each component's residual ends under `tolerance` times that of a zero field, in the 2-norm.
+    Each component's residual ends under 1e-4 times that of a zero field, in the 2-norm.
     """
     padded = np.pad(strength, 1, "edge")
     slopes = np.array([padded[2:, 1:-1] - padded[:-2, 1:-1], padded[1:-1, 2:] - padded[1:-1, :-2]])
@@ -22,7 +22,7 @@ def gradient_vector_flow(strength: Singles, smoothness: float, tolerance: float 
     holds = np.einsum("aij,aij->ij", slopes, slopes) / np.float32(smoothness)
     grids = Grids(holds)
     for slope in slopes:
-        slope[:] = grids.solve(slope * holds, tolerance)
+        slope[:] = grids.solve(slope * holds)
     return slopes
 
 
@@ -41,13 +41,13 @@ class Grids:
             multigrid.pool_holds(planes, holds)
         self._answer, self._direction, self._image = np.zeros((3, *self._levels[0].shape[1:]), np.float32)
 
-    def solve(self, rhs: Singles, tolerance: float) -> Singles:
+    def solve(self, rhs: Singles) -> Singles:
         """The result is a view, which the next call overwrites."""
         finest, answer, direction, image = self._levels[0], self._answer, self._direction, self._image
         residual = finest[multigrid.RHS]
         residual[1:-1, 1:-1], answer[:] = rhs, 0
         size, last = float(np.vdot(rhs, rhs)), np.inf
-        goal = tolerance**2 * size
+        goal = _TOLERANCE**2 * size
         for _ in range(_MOST_CYCLES):
             if size <= goal:
                 break
@@ -63,7 +63,9 @@ class Grids:
             multigrid.go_down(fine, coarse)
         last = self._levels[-1]
         last[multigrid.GUESS] = last[multigrid.RHS] * last[multigrid.INVERSE]
-        return [multigrid.go_up(fine, coarse) for fine, coarse in reversed(pairs)][-1]
+        for fine, coarse in reversed(pairs):
+            product = multigrid.go_up(fine, coarse)
+        return product
 
 
 def steering(strength: Singles, smoothness: float) -> Singles:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fastsnake.kernels.compiler import Floats, Record, helper, kernel, unsigned, variant
+from fastsnake.kernels.compiler import Floats, Record, helper, kernel, signed, unsigned, variant
 from fastsnake.kernels.snake.algebra import Square, applied, inverse, minus, plus, product, scaled, square, transposed
 from fastsnake.kernels.snake.descent import LEAST_GAMMA, balance
 from fastsnake.kernels.snake.forces import exert
@@ -57,7 +57,7 @@ def _coupling(bands: Floats, count: int, link: int, ahead: int) -> float:
     if link + ahead >= count:
         return 0.0
     column = _point_at(link + ahead, count)
-    offset = np.intp(column) - np.intp(_point_at(link, count))
+    offset = signed(column) - signed(_point_at(link, count))
     offset = offset - count if offset > 2 else offset + count if offset < -2 else offset
     return (bands[unsigned((2 - offset) * count) + column] if abs(offset) <= 2 else 0.0) + _FAINT
 

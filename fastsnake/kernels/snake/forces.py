@@ -14,8 +14,6 @@ FRAME_STIFFNESS = 1.0
 # Where a feature is fainter than this, its slope says little about the distance to its crest.
 LEAST_HEIGHT = 0.05
 
-_Four = tuple[float, float, float, float]
-
 
 @helper
 def _cubic(first: float, second: float, third: float, fourth: float, t: float) -> tuple[float, float, float]:

@@ -65,12 +65,12 @@ def _cast_rays(
 
 @kernel
 def _calibrate(
-    scene: Scene, settings: Settings, memory: Memory, state: Record, rays: int, samples: int, step: float, grow: bool
+    scene: Scene, settings: Settings, memory: Memory, state: Record, rays: int, samples: int, step: float
 ) -> float:
     """From the ribbon, scale each feature so that a typical crest is 1 high, and fit the regions.
 
-    With `grow`, the typical crest is never lowered. Returns how far it stands above the mean of the profiles.
-    `state.plainness` is above 1 for a plain image.
+    Once the curve has travelled, the typical crest is never lowered. Returns how far it stands above the mean of
+    the profiles. `state.plainness` is above 1 for a plain image.
     """
     clarity, state.plainness = 1.0, 0.0
     for feature in range(model.FEATURES):
@@ -78,7 +78,7 @@ def _calibrate(
             low, mean, high, steep = gauge(memory.ribbon, rays, samples, scene.layers[feature])
             # On a ramp, all that varies is rounding error.
             height = max(high - low, 1e-3 * abs(high), 1e-14)
-            if not (grow and 0 < state.gains[feature] * height < 1):
+            if not (state.travel > 0 and 0 < state.gains[feature] * height < 1):
                 state.floors[feature], state.gains[feature], state.slopes[feature] = low, 1 / height, steep / step
                 state.means[feature] = mean
             if feature == 0:
@@ -110,14 +110,14 @@ def glance(scene: Scene, settings: Settings, memory: Memory, state: Record) -> N
 @section
 def search_pass(scene: Scene, settings: Settings, memory: Memory, state: Record) -> None:
     step = search_step(state.reach)
-    if not state.fresh and not tidy(settings, memory, state, search.SPACING * step):
+    if not state.spaced and not tidy(settings, memory, state, search.SPACING * step):
         return
-    state.fresh, snake, count = True, snake_in(memory.rows, state), state.count
+    state.spaced, snake, count = True, snake_in(memory.rows, state), state.count
     _use_blur(scene, snake.points, state, search_sigma(state.reach, settings.sigma), 1.2 * state.reach)
     steps = _cast_rays(scene, settings, memory, state, count, signed(WIDE), step)[1]
     if is_pending(state):
         return
-    clarity = _calibrate(scene, settings, memory, state, count, signed(WIDE), step, count < 0)
+    clarity = _calibrate(scene, settings, memory, state, count, signed(WIDE), step)
     scores, beliefs = memory.ribbon[scene.depth * count * WIDE :], memory.ribbon[(scene.depth + 1) * count * WIDE :]
     search.score_places(memory.ribbon, scene, settings, snake.points, steps, state, scores)
     apart = curve_length(snake.curve, settings.closed) / (count * search.SPACING * step) + 1e-9
@@ -131,7 +131,7 @@ def search_pass(scene: Scene, settings: Settings, memory: Memory, state: Record)
         furthest = max(furthest, abs(snake.move[0, point]))
         for axis in range(2):
             snake.points[axis, point] += snake.move[0, point] * steps[axis, point]
-    state.iterations, state.fresh = state.iterations + 1, False
+    state.iterations, state.spaced = state.iterations + 1, False
     # With nothing else in sight, a boundary that leads far from the start may be followed further.
     is_plain = clarity > PLAIN_CLARITY or state.plainness > 1
     may_go_on = state.reach == settings.reach and state.passes < settings.passes - 1
@@ -150,8 +150,8 @@ def survey(scene: Scene, settings: Settings, memory: Memory, state: Record) -> N
     _cast_rays(scene, settings, memory, state, rays, samples, step)
     if is_pending(state):
         return
-    _calibrate(scene, settings, memory, state, rays, samples, step, state.travel > 0)
-    if settings.slackening and samples == WIDE:
+    _calibrate(scene, settings, memory, state, rays, samples, step)
+    if settings.slackening:
         crest = distinctness(memory.ribbon, rays, scene, settings.region > 0, state)
         state.anchor = settings.anchor * (
             0.01 + 1 / (1 + (crest * settings.slackening) ** 2 + (4 * state.plainness) ** 2)

@@ -64,6 +64,7 @@ STATE = np.dtype(
         ("passes", int),
         ("reach", float),
         ("narrowed", bool),
+        ("spaced", bool),  # for the pass in hand, which may be waiting for patches
         # What the looks found: each feature's levels, scale and steepest slope, and the regions' tone.
         *((name, float, FEATURES) for name in ("floors", "means", "gains", "slopes")),
         ("tone", float, MOST_CHANNELS),
@@ -77,7 +78,7 @@ STATE = np.dtype(
         ("travel", float),  # since the last survey
         ("marks", float, 3),  # the size and place some rounds ago
         # The descent.
-        ("fresh", bool),  # the bands or gamma have changed; or in the search, the curve is already spaced
+        ("fresh", bool),  # the bands or gamma have changed
         ("trial", bool),  # the last move is yet to be judged
         ("cut", bool),  # it was shortened
         *((name, float) for name in ("gamma", "energy")),

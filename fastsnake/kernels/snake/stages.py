@@ -27,9 +27,10 @@ def _begin(settings: Settings, memory: Memory, state: Record) -> None:
         state.winding = math.copysign(1.0, measure(curve)[1])
         if settings.spacing and not settings.closed:
             state.keeps_loops = untangle(curve, settings.closed, state.winding, memory.scratch) > 0
-        state.phase = (
-            model.GLANCE if settings.passes > 1 and settings.reach else model.SEARCH if settings.reach else model.SURVEY
-        )
+        if not settings.reach:
+            state.phase = model.SURVEY
+        else:
+            state.phase = model.GLANCE if settings.passes > 1 else model.SEARCH
 
 
 @kernel
