@@ -1,4 +1,7 @@
+import pytest
 from hypothesis import HealthCheck, settings
+
+pytest.register_assert_rewrite("tests.refinement.cases")
 
 # Seeded, so that a failure repeats. No deadline, as an example may have to wait for the compiler.
 settings.register_profile(
