@@ -9,7 +9,7 @@ import pentapy
 from skimage.restoration import denoise_tv_chambolle
 
 import fastsnake as fs
-from bench import measures, peers, shapes, snake_speed
+from bench import classic, measures, peers, shapes, snake_speed
 from bench.comparison import _Comparison
 from bench.kernels import POINTS, U
 from fastsnake.io.images import read_image
@@ -103,6 +103,7 @@ CASES = {
     "segment 24 Mpx of uint8 grey / sum": partial(photograph_against_a_sum, "uint8", True),
     "segment a box in 24 Mpx / in a small crop": box_against_its_crop,
     **snake_speed.CASES,
+    **classic.CASES,
     "denoise the cell / scikit-image": denoise_against_scikit_image,
 }
 

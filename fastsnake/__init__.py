@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from fastsnake import compat as compat
     from fastsnake import linalg as linalg
     from fastsnake import methods as methods
     from fastsnake.alignment import align as align
@@ -34,6 +35,7 @@ _HOMES = {
     "align": "alignment",
     "box": "starts",
     "circle": "starts",
+    "compat": "compat",
     "denoise": "denoising",
     "edge_map": "maps",
     "ellipse": "starts",

@@ -194,6 +194,14 @@ def value_range(image: NDArray[Any], name: str, corner: tuple[int, int] = (0, 0)
     return low, high
 
 
+def require_finite_image(image: NDArray[Any], name: str) -> None:
+    """In one pass, unless there is a fault."""
+    for top, bottom in row_slices(0, len(image) * (image.dtype.kind == "f"), image[0].size):
+        if not np.isfinite(np.einsum(image[top:bottom], range(image.ndim), ())):
+            value_span(image, name)
+            return
+
+
 def value_span(image: NDArray[Any], name: str, corner: tuple[int, int] = (0, 0)) -> float:
     """The largest value less the smallest, or an error if kernels could not subtract them."""
     low, high = value_range(image, name, corner)

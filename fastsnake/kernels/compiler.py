@@ -39,9 +39,11 @@ _OPTIONS = {
 
 @functools.cache
 def _digest(folder: Path) -> str:
-    """Of the sources that a kernel in `folder` may call: its own folder's, and this one's."""
+    """Of the sources that a kernel in `folder` may call: its own folder's, and those of the folders above it."""
     digest = hashlib.sha256(str(numba.config.BOUNDSCHECK).encode())
-    for source in sorted({*Path(__file__).parent.glob("*.py"), *folder.glob("*.py")}):
+    root = Path(__file__).parent
+    folders = {root, folder, *(parent for parent in folder.parents if parent.is_relative_to(root))}
+    for source in sorted(source for each in folders for source in each.glob("*.py")):
         digest.update(source.read_bytes())
     return digest.hexdigest()[:12]
 

@@ -1,0 +1,1 @@
+"""scikit-image's snake, number for number."""
