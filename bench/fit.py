@@ -22,6 +22,7 @@ from bench import cases
 from bench.shapes import dice
 from fastsnake._search import certainty, objects, ranking, weights
 from fastsnake._search.aligner import Aligner
+from fastsnake._search.finding import finished
 from fastsnake._search.plan import Request, effort_for
 
 TERMS = [(way, trait) for way, terms in weights.WEIGHTS.items() for trait in terms]
@@ -39,7 +40,7 @@ class Example(NamedTuple):
 
 def _gather(case):
     request = Request(**case.arguments, effort=effort_for(2, **case.arguments))
-    return request, objects.gather(np.atleast_3d(case.image), request, Aligner())
+    return request, finished(objects.gather(np.atleast_3d(case.image), request, Aligner()))
 
 
 def _overlap(points, truth):

@@ -5,7 +5,7 @@ from functools import partial, reduce
 import numpy as np
 
 import fastsnake as fs
-from bench import classic, search_kernels, shapes, snake_kernels, snake_solvers
+from bench import classic, search_kernels, shapes, snake_kernels, snake_solvers, tracking_kernels
 from bench.comparison import _Comparison
 from fastsnake._annealer import Annealer, allocate_tiles, sum_blocks
 from fastsnake._inputs import aligned_singles, as_pixels
@@ -132,7 +132,11 @@ CASES = {
     "mask": masking,
     **{
         pair.__name__.replace("_", " "): partial(pair, np.random.default_rng(4))
-        for pair in search_kernels.PAIRS | snake_kernels.PAIRS | snake_solvers.PAIRS | classic.PAIRS
+        for pair in search_kernels.PAIRS
+        | snake_kernels.PAIRS
+        | snake_solvers.PAIRS
+        | classic.PAIRS
+        | tracking_kernels.PAIRS
     },
     **{
         f"a round of {schedule} on {graph}": partial(

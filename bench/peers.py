@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 from skimage.filters import gaussian
 from skimage.segmentation import active_contour
+from skimage.util import img_as_float
 
 from fastsnake.reference.curves import resample
 from fastsnake.reference.raster import fill
@@ -63,6 +64,14 @@ def tuned_snake(image, start, alpha=0.015, beta=10.0, gamma=0.001, steps=2500):
                 break
             before = points
     return points[0, :, ::-1] + corner
+
+
+def scikit_loop(frames, start):
+    """`active_contour` at its defaults, with 100 points, on each blurred frame, from where it ended on the last."""
+    points = resample(start.T, 100).T
+    for frame in frames:
+        grey = gaussian(np.atleast_3d(img_as_float(frame)).mean(2), 1)
+        yield (points := active_contour(grey, points))
 
 
 def scikit_snake(image, start, sigma, alpha, beta, gamma, steps):

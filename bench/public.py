@@ -9,7 +9,7 @@ import pentapy
 from skimage.restoration import denoise_tv_chambolle
 
 import fastsnake as fs
-from bench import classic, measures, peers, shapes, snake_speed
+from bench import classic, measures, peers, shapes, snake_speed, tracking
 from bench.comparison import _Comparison
 from bench.kernels import POINTS, U
 from fastsnake.io.images import read_image
@@ -104,6 +104,7 @@ CASES = {
     "segment a box in 24 Mpx / in a small crop": box_against_its_crop,
     **snake_speed.CASES,
     **classic.CASES,
+    **tracking.CASES,
     "denoise the cell / scikit-image": denoise_against_scikit_image,
 }
 

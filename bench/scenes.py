@@ -29,7 +29,7 @@ def _outline(rng, centre, radius):
     return outline * radius / np.hypot(*outline.T).max() + centre
 
 
-def _field(rng, shape, grain):
+def field(rng, shape, grain):
     field = ndimage.gaussian_filter(rng.normal(size=shape), (grain, grain, 0))
     return field / field.std()
 
@@ -61,8 +61,8 @@ def random_scene(rng, company=False):
     colour = rng.normal(size=shape[2])
     image = cover * colour / np.sqrt(np.mean(colour**2))
     if look == "textured":
-        image += cover * _field(rng, shape, rng.uniform(1, 1 + radius / 10)) * rng.uniform(0.1, 0.3)
-    image += _field(rng, shape, rng.uniform(1, 20)) * rng.uniform(0, 0.4) ** 2
+        image += cover * field(rng, shape, rng.uniform(1, 1 + radius / 10)) * rng.uniform(0.1, 0.3)
+    image += field(rng, shape, rng.uniform(1, 20)) * rng.uniform(0, 0.4) ** 2
     image = ndimage.gaussian_filter(image, rng.uniform(0, 1.2), axes=(0, 1))
     image += rng.normal(0, rng.uniform(0, 0.7) ** 2, shape)
     return image.squeeze().astype(np.float32), covers[0] > 0.5

@@ -3,12 +3,13 @@
 import numpy as np
 
 from bench import shapes
-from fastsnake import Forces, methods
-from fastsnake._snake import flow, outlines, plan
+from fastsnake import methods
+from fastsnake._inputs import as_picture
+from fastsnake._reuse import Pool
+from fastsnake._snake import flow, outlines
 from fastsnake._snake.run import Run, Source
-from fastsnake._snake.sources import Subject
 from fastsnake.kernels import multigrid
-from fastsnake.kernels.snake import curve, forces, model, patches, profiles, search
+from fastsnake.kernels.snake import curve, forces, model, outcome, outset, patches, profiles, search
 from fastsnake.reference import curves as reference_curves
 from fastsnake.reference import loops as reference_loops
 from fastsnake.reference import multigrid as reference_multigrid
@@ -16,6 +17,8 @@ from fastsnake.reference import planes as reference_planes
 from fastsnake.reference import trace as reference_trace
 from fastsnake.reference.snake import curve as reference_curve
 from fastsnake.reference.snake import forces as reference_forces
+from fastsnake.reference.snake import outcome as reference_outcome
+from fastsnake.reference.snake import outset as reference_outset
 from fastsnake.reference.snake import patches as reference_patches
 from fastsnake.reference.snake import profiles as reference_profiles
 from fastsnake.reference.snake import search as reference_search
@@ -33,11 +36,14 @@ class Setting:
         self.points = (
             reference_curves.resample(shapes.random_outline("blob", rng, 100).T, count).T * shape[:2] / 80 - 4
         ).T.copy()
-        subject = Subject(stored, "image", Forces(edge=rng.random() + 0.1, termination=0.5, bright_line=1, region=1))
-        choices = plan.Choices(bool(rng.integers(2)), 0.0, False, sigma, 0.0, None, rng.choice([None, 0.0]), None, 1)
-        self.settings = plan.settings_for(subject, self.points, methods.Gaussian(), choices)
+        weights, spacing = (rng.random() + 0.1, 0.5, 1.0), rng.choice([np.nan, 0.0])
+        method = methods.Gaussian()
+        choices = outset.Choices(
+            bool(rng.integers(2)), 1, method._stepping, weights, 1.0, sigma=sigma, reach=0.0, spacing=float(spacing)
+        )
+        self.settings = outset.settings_for(choices, self.points, *image.shape[:2], False)[0]
         source = Source(stored, 0.0, 1.0, (True,) * 3, tuple(mix.tolist()))
-        self.run = Run(source, self.settings, methods.Gaussian(), outlines.curve_of(self.points, 0, 0, (), []))
+        self.run = Run(source, self.settings, method, outlines.curve_of(self.points, 0, 0, (), []), Pool())
         self.state, self.channels, self.corner = self.run.state, shape[2], rng.uniform(-9, 60, 2).tolist()
         self.planes = lambda: reference_patches.fill_patches(image, sigma, mix[: shape[2]])
         self.normals = reference_curve.find_normals(self.points, True, 1)
@@ -194,6 +200,30 @@ def multigrid_cycle(rng):
     return lambda: (grids._cycle(), finest[multigrid.GUESS])[1], lambda: reference_multigrid.cycle(holds, rhs)
 
 
+def _noise_on_waves(rng):
+    image = rng.random((*rng.integers(3, 150, 2), rng.integers(1, 5)))
+    image += np.sin(np.indices(image.shape).sum(0) / 5) * rng.uniform(0, 2)
+    return image, (rng.random((rng.integers(3, 120), 2)) * rng.random() * np.subtract(image.shape[:2], 1)).T.copy()
+
+
+def sampling_the_span(rng):
+    (image, points), margin = _noise_on_waves(rng), rng.uniform(0, 30)
+    picture, size = as_picture(image), image.shape[:2]
+    return (
+        lambda: outset.sampled_span(picture, outset.window_around(points, margin, *size), 32),
+        lambda: reference_outset.sampled_span(image, reference_outset.window_around(points, margin, *size), 32),
+    )
+
+
+def seeking_structure(rng):
+    (image, points), unit = _noise_on_waves(rng), rng.uniform(1, 3)
+    picture = as_picture(image)
+    return (
+        lambda: int(outcome.has_structure(picture, points, unit)),
+        lambda: int(reference_outcome.has_structure(image, points, unit)),
+    )
+
+
 # Each with the largest difference that float32 explains.
 PAIRS = {
     features_on_rays: 1e-4,
@@ -209,4 +239,6 @@ PAIRS = {
     undoing_shrinkage: 1e-12,
     tracing_a_mask: 0,
     multigrid_cycle: 1e-4,
+    sampling_the_span: 0,
+    seeking_structure: 0,
 }

@@ -53,7 +53,13 @@ class Frozen:
         return reference_pentadiagonal.fill_stiffness(self.snake.tension, self.snake.rigidity)
 
     def stepper(self, kernel, method):
-        arguments = method._workspace(self.count, 1.0), None, self.settings, self.snake, self.state
+        arguments = (
+            method._workspace(lambda entries: np.empty(entries * self.count), 1.0),
+            None,
+            self.settings,
+            self.snake,
+            self.state,
+        )
         return lambda: (kernel(*arguments), self.snake.move)[1]
 
 

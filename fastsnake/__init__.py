@@ -7,32 +7,47 @@ if TYPE_CHECKING:
     from fastsnake import compat as compat
     from fastsnake import linalg as linalg
     from fastsnake import methods as methods
+    from fastsnake import native as native
     from fastsnake.alignment import align as align
+    from fastsnake.batches import Outcome as Outcome
+    from fastsnake.batches import batch as batch
     from fastsnake.contour import Contour as Contour
     from fastsnake.contour import Status as Status
     from fastsnake.contour import Step as Step
     from fastsnake.denoising import denoise as denoise
     from fastsnake.forces import Forces as Forces
     from fastsnake.io.images import read_image as read_image
+    from fastsnake.many import Contours as Contours
+    from fastsnake.many import segment_many as segment_many
     from fastsnake.maps import edge_map as edge_map
+    from fastsnake.refinement import Refiner as Refiner
     from fastsnake.refinement import refine as refine
+    from fastsnake.rehearsal import warmup as warmup
     from fastsnake.schedule import FastSchedule as FastSchedule
     from fastsnake.schedule import PaperSchedule as PaperSchedule
+    from fastsnake.segmentation import Segmenter as Segmenter
     from fastsnake.segmentation import segment as segment
     from fastsnake.starts import box as box
     from fastsnake.starts import circle as circle
     from fastsnake.starts import ellipse as ellipse
     from fastsnake.starts import line as line
+    from fastsnake.tracking import Tracker as Tracker
 
 # Names load on first use, so that `fastsnake --help` does not wait for Numba.
 _HOMES = {
     "Contour": "contour",
+    "Contours": "many",
     "FastSchedule": "schedule",
     "Forces": "forces",
+    "Outcome": "batches",
     "PaperSchedule": "schedule",
+    "Refiner": "refinement",
+    "Segmenter": "segmentation",
     "Status": "contour",
     "Step": "contour",
+    "Tracker": "tracking",
     "align": "alignment",
+    "batch": "batches",
     "box": "starts",
     "circle": "starts",
     "compat": "compat",
@@ -42,11 +57,14 @@ _HOMES = {
     "linalg": "linalg",
     "line": "starts",
     "methods": "methods",
+    "native": "native",
     "read_image": "io.images",
     "refine": "refinement",
     "segment": "segmentation",
+    "segment_many": "many",
+    "warmup": "rehearsal",
 }
-__all__ = list(_HOMES)
+__all__ = [name for name in _HOMES if name != "native"]  # which compiles as it loads
 
 if not TYPE_CHECKING:  # or type checkers would accept any misspelt name
 

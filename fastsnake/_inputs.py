@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from fastsnake.kernels.anneal import MAX_POINTS
 from fastsnake.kernels.compiler import Bytes, Floats, Singles
-from fastsnake.kernels.pixels import DTYPES, Pixels
+from fastsnake.kernels.pixels import DTYPES, Picture, Pixels
 
 MIN_SIDE = 3
 MAX_SIDE = 1 << 20
@@ -169,6 +169,11 @@ def as_pixels(image: NDArray[Any], offset: float = 0.0, scale: float = 1.0) -> P
     memory, start = read_only_bytes(image)
     (row_stride, column_stride), (height, width) = image.strides[:2], image.shape[:2]
     return Pixels(memory, _KINDS[image.dtype], start, row_stride, column_stride, height, width, offset, scale)
+
+
+def as_picture(image: NDArray[Any], offset: float = 0.0, scale: float = 1.0) -> Picture:
+    channels, stride = (image.shape[2], image.strides[2]) if image.ndim == 3 else (1, image.itemsize)
+    return Picture(as_pixels(image, offset, scale), channels, stride)
 
 
 def is_column_major(image: NDArray[Any]) -> bool:

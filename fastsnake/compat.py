@@ -12,7 +12,7 @@ from fastsnake._inputs import (
     WORK_PER_CALL,
     as_image,
     as_outline,
-    as_pixels,
+    as_picture,
     one_of,
     real_number,
     require_finite_image,
@@ -119,9 +119,8 @@ def _potential(stored: NDArray[Any], line: float, edge: float) -> spline.Potenti
     if edge and pixels.ndim == 3 and pixels.shape[2] < spline.EDGE_CHANNELS:
         raise ValueError(f"image has shape {pixels.shape}; for edges give one channel, as image[..., 0], or three")
     require_finite_image(pixels, "image")
-    is_integer, pixels = stored.dtype.kind in "iu", np.atleast_3d(pixels)
-    source = as_pixels(pixels, 0.0, 1 / np.iinfo(stored.dtype).max if is_integer else 1.0)
-    return spline.Potential(source, pixels.shape[2], pixels.strides[2], -1.0 if is_integer else -math.inf, line, edge)
+    scale, floor = (1 / np.iinfo(stored.dtype).max, -1.0) if stored.dtype.kind in "iu" else (1.0, -math.inf)
+    return spline.Potential(as_picture(pixels, 0.0, scale), floor, line, edge)
 
 
 def _matrix(alpha: float, beta: float, gamma: float, count: int, ends: list[str]) -> Floats:
@@ -162,7 +161,7 @@ def _run(potential: spline.Potential, settings: steps.Settings, bands: Floats, w
 
 
 def _spline_around(points: Floats, slack: int, potential: spline.Potential) -> steps.Spline:
-    spans, sizes = [], (potential.source.height, potential.source.width)
+    spans, sizes = [], (potential.picture.source.height, potential.picture.source.width)
     for low, high, size in zip(points.min(1).tolist(), points.max(1).tolist(), sizes, strict=True):
         low, high = (min(max(int(place), 0), size - 1) for place in (low, high))
         spans.append((max(low - slack - _MARGIN, 0), min(high + slack + _MARGIN + 1, size), low - slack, high + slack))
@@ -170,7 +169,7 @@ def _spline_around(points: Floats, slack: int, potential: spline.Potential) -> s
     height, width = bottom - top, right - left
     plane, lines = np.zeros((height, width)), np.empty((3, width + 2))
     flat, spare = plane.ravel(), np.empty(height + width)
-    for first, end in row_slices(0, height, 4 * width * potential.channels):
+    for first, end in row_slices(0, height, 4 * width * potential.picture.channels):
         _add_potential(potential, top + first, left, lines, plane[first:end])
         spline.fit_rows(flat, width, first, end, spare)
     for first, end in row_slices(0, width, height):

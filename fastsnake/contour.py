@@ -20,14 +20,18 @@ class Status(StrEnum):
     """The contour came to rest on a boundary."""
     ITERATION_LIMIT = "iteration_limit"
     """Part of it was still moving when the iterations ran out."""
+    TIME_LIMIT = "time_limit"
+    """The best so far of a run that has not ended."""
     COLLAPSED = "collapsed"
     """It shrank to a point or a line, and encloses next to nothing."""
     DIVERGED = "diverged"
     """The solver's steps grew without bound."""
     NO_OBJECT = "no_object"
     """Nothing stands out from the noise."""
+    LOST = "lost"
+    """A tracker's object is not in sight."""
     UNPOLISHED = "unpolished"
-    """A runner-up of `segment`, which got no last pass."""
+    """A runner-up of `segment`, which got no last pass; or a mask's outline, which found no boundary close by."""
 
 
 class Step(NamedTuple):

@@ -1,23 +1,15 @@
 """The methods of `refine`, and their settings. `METHODS` holds each at its defaults, by name."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, ClassVar, Literal, NamedTuple
-
-import numpy as np
+from typing import Any, ClassVar, Literal
 
 from fastsnake._inputs import one_of, real_number
+from fastsnake.kernels.compiler import Floats
 from fastsnake.kernels.snake import chain, dynamic, implicit, loopy, numerical
+from fastsnake.kernels.snake.outset import Stepping
 
 __all__ = ["METHODS", "Alignment", "Dynamic", "EulerLagrange", "Gaussian", "Gvf", "Method", "Numerical"]
-
-
-class Stepping(NamedTuple):
-    """How the descent treats a solver."""
-
-    gamma: float  # the default, times the blur squared
-    guarded: bool
-    easing: float = 1.0
-    curved: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,8 +29,8 @@ class Method:
         if self.gamma is not None:
             real_number(self.gamma, "gamma", 1e-12, 1e6)
 
-    def _workspace(self, capacity: int, unit: float) -> Any:
-        """The named tuple whose type selects the solver's kernel."""
+    def _workspace(self, room: Callable[[int], Floats], unit: float) -> Any:
+        """The named tuple whose type selects the solver's kernel. `room` gives so many entries per point."""
         raise NotImplementedError
 
 
@@ -48,8 +40,8 @@ class EulerLagrange(Method):
 
     _stepping = Stepping(1.0, guarded=True)
 
-    def _workspace(self, capacity: int, unit: float) -> Any:
-        return implicit.Implicit(0.0, np.empty(implicit.ENTRIES_PER_POINT * capacity))
+    def _workspace(self, room: Callable[[int], Floats], unit: float) -> Any:
+        return implicit.Implicit(0.0, room(implicit.ENTRIES_PER_POINT))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,8 +55,8 @@ class Alignment(Method):
 
     _stepping = Stepping(0.5, guarded=True)
 
-    def _workspace(self, capacity: int, unit: float) -> Any:
-        return implicit.Implicit(0.5 / unit**2, np.empty(implicit.ENTRIES_PER_POINT * capacity))
+    def _workspace(self, room: Callable[[int], Floats], unit: float) -> Any:
+        return implicit.Implicit(0.5 / unit**2, room(implicit.ENTRIES_PER_POINT))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,8 +65,8 @@ class Dynamic(Method):
 
     _stepping = Stepping(0.5, guarded=False)
 
-    def _workspace(self, capacity: int, unit: float) -> Any:
-        return dynamic.Dynamic(np.empty(dynamic.ENTRIES_PER_POINT * capacity))
+    def _workspace(self, room: Callable[[int], Floats], unit: float) -> Any:
+        return dynamic.Dynamic(room(dynamic.ENTRIES_PER_POINT))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -101,8 +93,8 @@ class Numerical(Method):
     def _stepping(self) -> Stepping:  # type: ignore[override]
         return Stepping(1.0, guarded=self.equalizer == "unsigned")
 
-    def _workspace(self, capacity: int, unit: float) -> Any:
-        scratch = np.empty(numerical.ENTRIES_PER_POINT * capacity)
+    def _workspace(self, room: Callable[[int], Floats], unit: float) -> Any:
+        scratch = room(numerical.ENTRIES_PER_POINT)
         return numerical.Equalizer(self.equalizer == "mean", float(self.relaxation), scratch)
 
 
@@ -144,12 +136,12 @@ class Gaussian(Method):
             return Stepping(0.1, guarded=True, easing=0.33, curved=True)
         return Stepping(0.3, guarded=False, curved=True)
 
-    def _workspace(self, capacity: int, unit: float) -> Any:
+    def _workspace(self, room: Callable[[int], Floats], unit: float) -> Any:
         if self.schedule == "exact":
-            return chain.Chain(np.empty(chain.ENTRIES_PER_POINT * capacity))
+            return chain.Chain(room(chain.ENTRIES_PER_POINT))
         is_unsteady = self.schedule == "flooding" or (self.schedule, self.graph) == ("residual", "rows")
         damping = 0.5 * is_unsteady if self.damping is None else float(self.damping)
-        scratch = np.empty(loopy.ENTRIES_PER_POINT * capacity)
+        scratch = room(loopy.ENTRIES_PER_POINT)
         return loopy.Loopy(_SCHEDULES[self.schedule], self.graph == "rows", damping, scratch)
 
 

@@ -6,3 +6,4 @@ Feature = Literal["auto", "edges", "ridges", "regions", "lines"]
 MethodName = Literal["gaussian", "euler-lagrange", "gvf", "dynamic", "numerical", "alignment"]
 ForceName = Literal["auto", "edge", "dark-line", "bright-line", "termination", "region", "gvf"]
 Ends = Literal["fixed", "free", "fixed-free", "free-fixed"]
+PARTS = "segment", "refine", "methods", "track", "many", "align", "compat", "native"  # of `warmup`

@@ -1,19 +1,23 @@
 """Pictures of contours."""
 
 from io import BytesIO
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw
+from PIL.PngImagePlugin import PngInfo
 
 from fastsnake.contour import Contour
+from fastsnake.io.images import open_picture
 
 _SHORTEST, _LONGEST = 512, 2048
 _COLOUR = (255, 60, 40)
+_NOTE = "fastsnake"
 
 
-def overlay_png(image: NDArray[Any], contour: Contour) -> bytes:
+def overlay_png(image: NDArray[Any], contour: Contour, note: str) -> bytes:
     """The contour over the image, which is stretched to full contrast and resized by a whole factor to be viewable."""
     channels = np.atleast_3d(image)
     skip = -(-max(contour.shape) // _LONGEST)
@@ -34,6 +38,14 @@ def overlay_png(image: NDArray[Any], contour: Contour) -> bytes:
             _COLOUR,
             width=max(2, max(picture.size) // 400),
         )
-    file = BytesIO()
-    picture.save(file, "PNG", compress_level=1)
+    file, text = BytesIO(), PngInfo()
+    text.add_text(_NOTE, note)
+    picture.save(file, "PNG", compress_level=1, pnginfo=text)
     return file.getvalue()
+
+
+def note_in(path: Path) -> str:
+    """That of an overlay, if the file is whole."""
+    with open_picture(path) as picture:
+        picture.verify()
+        return str(picture.info.get(_NOTE, ""))

@@ -3,20 +3,17 @@
 from __future__ import annotations  # keeps the signatures in help() short
 
 from collections.abc import Callable
+from typing import Any
 
 from numpy.typing import ArrayLike
 
-from fastsnake._inputs import MAX_SIDE, as_image, one_of, real_number, whole_number
-from fastsnake._snake import outlines, plan, sources
-from fastsnake._snake.approach import run_snake
-from fastsnake._snake.run import BadPixelError
+from fastsnake._reuse import Pool, Resumable, deadline_in, options_of
+from fastsnake._snake.approach import Approach
+from fastsnake._snake.plan import Plan
 from fastsnake.contour import Contour, Step
 from fastsnake.forces import Forces
-from fastsnake.kernels.snake.model import BETA
-from fastsnake.methods import METHODS, Gaussian, Method, Numerical
+from fastsnake.methods import Method
 from fastsnake.names import Ends, ForceName, MethodName
-
-_LEAST_KEPT_POINTS = 6
 
 
 def refine(
@@ -38,6 +35,7 @@ def refine(
     resample: bool = True,
     tolerance: float | None = None,
     max_iterations: int = 10_000,
+    max_seconds: float | None = None,
     history: bool = False,
     callback: Callable[[Step], object] | None = None,
 ) -> Contour:
@@ -80,6 +78,8 @@ def refine(
     tolerance : float, optional
         The curve is at rest once the net force on every point is smaller than this.
     max_iterations : int
+    max_seconds : float, optional
+        When either runs out, the result is the best so far, and its status says so.
     history : bool
         Whether to record a `Step` for every iteration.
     callback : callable, optional
@@ -99,54 +99,39 @@ def refine(
     >>> print(contour.status, round(contour.perimeter / (2 * np.pi)))
     converged 25
     """
-    pixels = as_image(image, "image", colour=True)
-    shape = pixels.shape[0], pixels.shape[1]
-    if not isinstance(method, Method):
-        method = METHODS[one_of(method, "method", tuple(METHODS))]
-    points, closed = outlines.start_points(start, shape, closed)
-    count = points.shape[1]
-    if (balloon := real_number(balloon, "balloon", -100, 100)) and not closed:
-        raise ValueError("balloon needs a closed curve, as an open one has no inside")
-    if one_of(ends, "ends", tuple(outlines.ENDS)) != "fixed" and closed:
-        raise ValueError(f"ends={ends!r} is for open curves; pass closed=False too")
-    if not resample and (count < _LEAST_KEPT_POINTS or spacing is not None):
-        raise ValueError(f"resample=False needs a start of at least {_LEAST_KEPT_POINTS} points, and no spacing")
-    if not (callback is None or callable(callback)):
-        raise TypeError(f"callback must be a function of one Step, not {callback!r}")
+    options = {name: value for name, value in locals().items() if name not in ("image", "start", "max_seconds")}
+    return Refiner(**options)(image, start, max_seconds=max_seconds)
 
-    def optional(value: float | None, name: str, least: float, most: float) -> float | None:
-        return None if value is None else real_number(value, name, least, most)
 
-    choices = plan.Choices(
-        closed=closed,
-        balloon=balloon,
-        has_alpha=alpha is not None,
-        sigma=optional(sigma, "sigma", 0, 1000),
-        reach=optional(reach, "reach", 0, MAX_SIDE),
-        anchor=optional(anchor, "anchor", 0, 1e6),
-        spacing=optional(spacing, "spacing", 0.01, MAX_SIDE) if resample else 0.0,
-        tolerance=optional(tolerance, "tolerance", 0, 1e6),
-        limit=whole_number(max_iterations, "max_iterations", 1),
-    )
-    subject = sources.subject_of(pixels, force, method, bool(balloon))
-    settings = plan.settings_for(subject, points, method, choices)
-    weights = 0.0 if alpha is None else alpha, plan.BETA * settings.unit**2 if beta is None else beta
-    curve = outlines.curve_of(points, *weights, pinned, [] if closed else outlines.ENDS[ends])
-    if isinstance(method, Numerical) and method.equalizer == "mean" and not curve[BETA].all():
-        raise ValueError("the plain mean divides by beta, which must therefore be above 0")
+class Refiner(Resumable):
+    """`refine` with its options checked once and its memory kept, for one thread. A step is an iteration.
 
-    steps: list[Step] = []
+    Parameters
+    ----------
+    **options
+        Those of `refine`, but for `max_seconds`, which belongs to each call.
 
-    def record(step: Step) -> None:
-        if history:
-            steps.append(step)
-        if callback is not None:
-            callback(step)
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from fastsnake import circle
+    >>> disk, refiner = np.hypot(*np.indices((100, 100)) - 50) < 25, Refiner(sigma=2)
+    >>> print(refiner(disk, circle((50, 50), 32)).status)
+    converged
+    >>> refiner.begin(disk, circle((52, 48), 20))
+    >>> print(refiner.step(), refiner.contour.iterations, refiner.finish().status)
+    True 1 converged
+    """
 
-    try:
-        run, status = run_snake(subject, curve, method, settings, record if history or callback is not None else None)
-        uncertainty = run.uncertainty() if isinstance(method, Gaussian) else None
-    except BadPixelError:
-        raise sources.bad_pixel_error(subject) from None
-    iterations = int(run.state["iterations"])
-    return Contour(run.points.T.copy(), shape, status, iterations, tuple(steps), closed=closed, uncertainty=uncertainty)
+    def __init__(self, **options: Any) -> None:
+        super().__init__()
+        self._plan, self._pool = Plan(options_of(refine, options, ("max_seconds",))), Pool()
+
+    def __call__(self, image: ArrayLike, start: ArrayLike | Contour, *, max_seconds: float | None = None) -> Contour:
+        """`begin` and `finish`."""
+        deadline = deadline_in(max_seconds)
+        return self._complete(Approach(self._plan, self._pool, *self._plan.applied(image, start)), deadline)
+
+    def begin(self, image: ArrayLike, start: ArrayLike | Contour) -> None:
+        """Start a run in place of the last. The image is not copied, and is read until the run ends."""
+        self._start(Approach(self._plan, self._pool, *self._plan.applied(image, start)))

@@ -54,6 +54,9 @@ class Aligner:
     def iterations(self) -> int:
         return int(self._state["iterations"])
 
+    def reset(self) -> None:
+        self._state = np.zeros(1, STATE)[0]
+
     def run(
         self, fields: Fields, bounds: Bounds, starts: Floats, cues: ArrayLike, reach: float, settings: Settings
     ) -> Floats:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,10 +11,10 @@ from numpy.typing import NDArray
 from fastsnake._planes import blur
 from fastsnake._search import priors, starts, walks
 from fastsnake._search.aligner import POINTS, Aligner, evenly, quick_settings
-from fastsnake._search.finding import Finding
+from fastsnake._search.finding import Finding, Staged
 from fastsnake._search.ink import Complex, Layer, Strokes
 from fastsnake._search.plan import Request
-from fastsnake._search.regions import encloses, outline_around, votes_of
+from fastsnake._search.regions import avoids, encloses, outline_around, votes_of
 from fastsnake._search.view import View, window_around
 from fastsnake.kernels.compiler import Floats
 from fastsnake.kernels.fields import RIDGE
@@ -26,8 +27,11 @@ _SNAP = quick_settings(128, 0.3)._replace(final_limit=3.0)
 _UNFOLD = FastSchedule(final_iterations=5, stiffness=1.0)._plan((), 40)[1]._replace(most_points=float(POINTS))
 
 
-def find(image: NDArray[Any], request: Request, aligner: Aligner) -> Finding | None:
-    searched = [(strokes, *_search(strokes, request, aligner)) for strokes in _looks(image, request)]
+def find(image: NDArray[Any], request: Request, aligner: Aligner) -> Staged[Finding | None]:
+    searched = []
+    for strokes in _looks(image, request):
+        yield None
+        searched.append((strokes, *(yield from _search(strokes, request, aligner))))
     found = [(strokes, outline) for strokes, outlines, _ in searched for outline in outlines]
     if not found:
         return None
@@ -77,7 +81,7 @@ def _looks(image: NDArray[Any], request: Request) -> Iterator[Strokes]:
             yield close
 
 
-def _search(strokes: Strokes, request: Request, aligner: Aligner) -> tuple[Floats, Floats]:
+def _search(strokes: Strokes, request: Request, aligner: Aligner) -> Staged[tuple[Floats, Floats]]:
     view, effort = strokes.view, request.effort
 
     def snapped(outlines: list[Floats]) -> Floats:
@@ -89,12 +93,14 @@ def _search(strokes: Strokes, request: Request, aligner: Aligner) -> tuple[Float
         return _scored(strokes, priors.fits(strokes.drawn.cues.fields, view, (RIDGE,), request), request)
     layers = (strokes.drawn,) if strokes.kept is strokes.drawn else (strokes.drawn, strokes.kept)
     loops = snapped([loop for layer in layers for loop in walks.closed_walks(layer, effort.walkers)])
+    yield None
     found = [loops, _unfolded(strokes, request, aligner), _flooded(strokes, request, aligner)]
     outlines, scores = _scored(strokes, np.concatenate(found), request)
     is_new = np.ones(len(scores), bool)
     for _ in range(effort.splice_rounds):
         if not is_new.any():
             break
+        yield partial(view.to_pixels, outlines[scores.argmax()])
         best = int(np.where(is_new, scores, -np.inf).argmax())
         tried = scores[best]
         more, more_scores = _scored(
@@ -143,6 +149,7 @@ def _scored(strokes: Strokes, outlines: Floats, request: Request) -> tuple[Float
     view, rows, columns = strokes.view, outlines[:, 0], outlines[:, 1]
     size = np.sqrt(np.abs((rows * (np.roll(columns, -1, 1) - np.roll(columns, 1, 1))).sum(1)) / 2)
     keep = (size > 4) & (encloses(view.to_pixels(outlines), request.point) if request.point else True)
+    keep &= avoids(view.to_pixels(outlines), request.rivals)
     outlines, (inked, blank, abandoned, length) = outlines[keep], _lengths(strokes, outlines[keep])
     if request.point is None:
         return outlines, inked - 1.5 * blank - 5 * abandoned + 2 * size[keep]

@@ -1,9 +1,24 @@
 """What a search hands to the last pass."""
 
-from typing import NamedTuple
+from collections.abc import Callable, Generator
+from typing import NamedTuple, TypeVar
 
 from fastsnake._search.view import View
 from fastsnake.kernels.compiler import Floats
+
+# Gives the best (2, n) outline so far, in pixels. Working it out takes time, so it is left until it is asked for.
+Draft = Callable[[], Floats | None]
+_Result = TypeVar("_Result")
+# A search that pauses between its stages, with a new draft if it has one.
+Staged = Generator[Draft | None, None, _Result]
+
+
+def finished(search: Staged[_Result]) -> _Result:
+    while True:
+        try:
+            next(search)
+        except StopIteration as end:
+            return end.value
 
 
 class Finding(NamedTuple):

@@ -1,7 +1,8 @@
 """Find an object in a picture: propose outlines, rank them, let them vote, and revise."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,8 +10,8 @@ from numpy.typing import NDArray
 
 from fastsnake._search import certainty, proposals, ranking
 from fastsnake._search.aligner import Aligner, evenly
-from fastsnake._search.finding import Finding
-from fastsnake._search.plan import Request
+from fastsnake._search.finding import Finding, Staged
+from fastsnake._search.plan import Point, Request
 from fastsnake._search.ranking import Candidates
 from fastsnake._search.regions import outline_around, votes_of, wound
 from fastsnake._search.scene import Scene, is_speck
@@ -33,8 +34,8 @@ class Verdict(NamedTuple):
     beliefs: Floats  # per candidate; they sum to 1
 
 
-def find(image: NDArray[Any], request: Request, aligner: Aligner) -> Finding | None:
-    candidates = gather(image, request, aligner)
+def find(image: NDArray[Any], request: Request, aligner: Aligner) -> Staged[Finding | None]:
+    candidates = yield from gather(image, request, aligner)
     if candidates is None:
         return None
     verdict = vote(candidates, request)
@@ -60,9 +61,9 @@ def describe(verdict: Verdict) -> tuple[Singles, dict[str, float]]:
     return votes_of(verdict.outline[None], [1], verdict.scene.view.shape), dict(zip(TRAITS, values, strict=True))
 
 
-def gather(image: NDArray[Any], request: Request, aligner: Aligner) -> Candidates | None:
+def gather(image: NDArray[Any], request: Request, aligner: Aligner) -> Staged[Candidates | None]:
     """Every candidate, revisions included; None if there is not one."""
-    groups = list(_first_round(image, request, aligner))
+    groups = yield from _first_round(image, request, aligner)
     if len(groups) > len(request.effort.sides) and groups[-1].homes:
         groups[:-1] = [ranking.at_least(group, _LEAST_RESOLVED) for group in groups[:-1]]
     if not any(group.homes for group in groups):
@@ -71,45 +72,54 @@ def gather(image: NDArray[Any], request: Request, aligner: Aligner) -> Candidate
     # Once per grid, or the first round would outvote the revisions.
     for _ in request.effort.sides if request.effort.recuts and request.prior is None else ():
         outline, votes, scene, _ = vote(candidates, request)
-        revised = proposals.from_votes(scene, votes, outline, request, aligner)
+        yield partial(scene.view.to_pixels, outline)
+        revised = list(proposals.from_votes(scene, votes, outline, request, aligner))
+        yield None
         candidates = ranking.merge([candidates, ranking.assess(scene, revised, request, image.shape[:2])])
     return candidates
 
 
-def _first_round(image: NDArray[Any], request: Request, aligner: Aligner) -> Iterator[Candidates]:
+def _first_round(image: NDArray[Any], request: Request, aligner: Aligner) -> Staged[list[Candidates]]:
     """The whole window, then ever closer views of the point or of a speck that stands out."""
-    for side in request.effort.sides:
-        view = View.of_request(image, request, side)
-        if view.is_blank:
-            return
-        scene = Scene(view, request.point, request.box is not None)
+    groups, shape = list[Candidates](), image.shape[:2]
+
+    def search(view: View, spot: Point | None, is_close: bool) -> Staged[Floats | None]:
+        """Adds a group, and returns the view's odd one out."""
+        yield None
+        scene, batches = Scene(view, spot, request.box is not None and not is_close), list[Floats]()
         lone = scene.odd_one_out(scene.seed if request.point else None)
-        yield (
-            group := ranking.assess(
-                scene, proposals.first(scene, lone, False, request, aligner), request, image.shape[:2]
-            )
-        )
+        for batch in proposals.first(scene, lone, is_close, request, aligner):
+            batches = [*batches, batch]
+            yield partial(_draft, tuple(groups), partial(ranking.assess, scene, batches, request, shape), request)
+        groups.append(ranking.assess(scene, batches, request, shape))
+        return lone
+
+    for side in request.effort.sides:
+        if (view := View.of_request(image, request, side)).is_blank:
+            return groups
+        lone = yield from search(view, request.point, False)
 
     span = view.cell_size * side
     while True:
         if lone is not None and is_speck(lone) and span >= 2 * _LEAST_SPAN:
             spot = request.point or tuple(view.to_pixels(lone).mean(1).tolist())
-        elif (
-            request.point and not request.box and span >= _ZOOM * _LEAST_BLIND_SPAN and not _is_settled(group, request)
-        ):
+        elif request.point and not request.box and span >= _ZOOM * _LEAST_BLIND_SPAN:
+            if _is_settled(groups[-1], request):
+                return groups
             spot = request.point
         else:
-            return
+            return groups
         span = max(span / _ZOOM, _LEAST_SPAN)
         if (view := View(image, window_around(spot, span, image.shape), request, _CLOSE_SIDE)).is_blank:
-            return
-        scene = Scene(view, spot, False)
-        lone = scene.odd_one_out(scene.seed if request.point else None)
-        yield (
-            group := ranking.assess(
-                scene, proposals.first(scene, lone, True, request, aligner), request, image.shape[:2]
-            )
-        )
+            return groups
+        lone = yield from search(view, spot, True)
+
+
+def _draft(groups: tuple[Candidates, ...], assess_latest: Callable[[], Candidates], request: Request) -> Floats | None:
+    if not (candidates := ranking.merge([*groups, assess_latest()])).homes:
+        return None
+    verdict = vote(candidates, request)
+    return verdict.scene.view.to_pixels(verdict.outline)
 
 
 def _is_settled(group: Candidates, request: Request) -> bool:

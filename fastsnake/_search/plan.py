@@ -57,3 +57,4 @@ class Request(NamedTuple):
     prior: Prior | None = None
     denoise: str | None = None
     effort: Effort = EFFORTS[2]
+    rivals: tuple[Point, ...] = ()  # places on other objects

@@ -2,6 +2,7 @@
 
 import functools
 import math
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -27,28 +28,33 @@ def _aligned(
     count: int,
     stiffnesses: tuple[float, ...],
     aligner: Aligner,
-) -> list[Floats]:
+) -> Iterator[Floats]:
     # Stiffness is set for 32 points.
     settings = [quick_settings(count, stiffness * (count / 32) ** 2) for stiffness in stiffnesses]
-    return [aligner.run(scene.cues.fields, scene.view.bounds, rings, cues, reach, each) for each in settings]
+    return (aligner.run(scene.cues.fields, scene.view.bounds, rings, cues, reach, each) for each in settings)
 
 
-def first(scene: Scene, lone: Floats | None, is_close: bool, request: Request, aligner: Aligner) -> list[Floats]:
+def first(scene: Scene, lone: Floats | None, is_close: bool, request: Request, aligner: Aligner) -> Iterator[Floats]:
     """`lone` is the outline of the scene's odd one out."""
     if request.prior is not None:
-        return [priors.fits(scene.cues.fields, scene.view, CUES[request.feature][-3:], request)]
-    found = [evenly([] if lone is None else [lone])]
+        yield priors.fits(scene.cues.fields, scene.view, CUES[request.feature][-3:], request)
+        return
+    odd = evenly([] if lone is None else [lone])
     if request.feature == "ridges":  # as it is, it follows a step
-        found = _aligned(scene, found[0].repeat(2, 0), [RIDGE, VALLEY] * len(found[0]), 0.1, 64, (0.2,), aligner)
+        yield from _aligned(scene, odd.repeat(2, 0), [RIDGE, VALLEY] * len(odd), 0.1, 64, (0.2,), aligner)
+    else:
+        yield odd
     if is_close:
-        return found + _from_ellipses(scene, _RADII["close"], request, aligner)
-    found.append(_from_regions(scene, request))
+        yield from _from_ellipses(scene, _RADII["close"], request, aligner)
+        return
+    yield from _from_regions(scene, request)
     if request.box:
-        return found + _from_box(scene, request, aligner)
-    return found + _from_ellipses(scene, _RADII["point" if request.point else "middle"], request, aligner)
+        yield from _from_box(scene, request, aligner)
+    else:
+        yield from _from_ellipses(scene, _RADII["point" if request.point else "middle"], request, aligner)
 
 
-def _from_ellipses(scene: Scene, radii: tuple[float, ...], request: Request, aligner: Aligner) -> list[Floats]:
+def _from_ellipses(scene: Scene, radii: tuple[float, ...], request: Request, aligner: Aligner) -> Iterator[Floats]:
     """For each radius, align the best ellipse on each of the cues that fit best."""
     cues, unit = np.array(CUES[request.feature]), math.sqrt(math.prod(scene.view.shape)) / 100
     rings, kept = [], []
@@ -71,7 +77,7 @@ def _box_shapes() -> tuple[starts.Family, Floats]:
     return starts.family(32 * starts.as_points(np.array(curves)), 26, 0.3), 32 * np.array(plain)
 
 
-def _from_box(scene: Scene, request: Request, aligner: Aligner) -> list[Floats]:
+def _from_box(scene: Scene, request: Request, aligner: Aligner) -> Iterator[Floats]:
     """Align shapes of about the box's size, and one much smaller, on every cue."""
     view, cues = scene.view, np.array(CUES[request.feature])
     (family, plain), stretch = _box_shapes(), np.array(view.radii)[:, None] / 32
@@ -80,14 +86,14 @@ def _from_box(scene: Scene, request: Request, aligner: Aligner) -> list[Floats]:
     fitted = [starts.best_fits(scene.cues.fields, cues, each, view.middle)[0] for each in families]
     rings = np.concatenate([*fitted, plain[..., ::4].repeat(len(cues), 0)])
     rings_cues = np.tile(cues, len(fitted)).tolist() + np.tile(cues, len(plain)).tolist()
-    return [evenly(plain), *_aligned(scene, rings, rings_cues, 0.75 * _REACH, 32, request.effort.stiffnesses, aligner)]
+    yield evenly(plain)
+    yield from _aligned(scene, rings, rings_cues, 0.75 * _REACH, 32, request.effort.stiffnesses, aligner)
 
 
-def _from_regions(scene: Scene, request: Request) -> Floats:
+def _from_regions(scene: Scene, request: Request) -> Iterator[Floats]:
     """Cut a region, learn its colours, and cut again."""
-    found = []
     for price, bias in request.effort.cuts if REGION in CUES[request.feature] else ():
-        log_odds = scene.log_odds + bias
+        log_odds, found = scene.log_odds + bias, []
         for round_ in range(request.effort.cut_rounds):
             outline = scene.cut(log_odds, price, afresh=round_ == 0)
             if outline is None:
@@ -99,10 +105,10 @@ def _from_regions(scene: Scene, request: Request) -> Floats:
                 log_odds = scene.palette.log_odds(votes_of(outline[None], [1], scene.view.shape)) + (
                     scene.favour + bias
                 )
-    return evenly(found)
+        yield evenly(found)
 
 
-def from_votes(scene: Scene, votes: Singles, verdict: Floats, request: Request, aligner: Aligner) -> list[Floats]:
+def from_votes(scene: Scene, votes: Singles, verdict: Floats, request: Request, aligner: Aligner) -> Iterator[Floats]:
     """Learn the colours of what most candidates enclose, and start again from its outline."""
     cues, lean = list(CUES[request.feature]), blur(votes, 2.0) - 0.5
     log_odds = scene.palette.log_odds(votes)
@@ -112,5 +118,5 @@ def from_votes(scene: Scene, votes: Singles, verdict: Floats, request: Request, 
         for price, trust in request.effort.recuts
         if REGION in cues
     ]
-    aligned = _aligned(scene, evenly([verdict]).repeat(len(cues), 0), cues, 0.1, 48, (0.2, 3.0), aligner)
-    return [*aligned, evenly([cut for cut in cuts if cut is not None])]
+    yield from _aligned(scene, evenly([verdict]).repeat(len(cues), 0), cues, 0.1, 48, (0.2, 3.0), aligner)
+    yield evenly([cut for cut in cuts if cut is not None])

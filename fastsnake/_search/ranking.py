@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fastsnake._search.plan import Request
+from fastsnake._search.regions import avoids
 from fastsnake._search.scene import Scene
 from fastsnake._search.weights import WEIGHTS
 from fastsnake.kernels import traits
@@ -36,7 +37,7 @@ def scores(table: Floats, feature: str) -> Floats:
 
 
 def assess(scene: Scene, batches: list[Floats], request: Request, shape: tuple[int, ...]) -> Candidates:
-    """Measure outlines given in cells. Those that enclose next to nothing, or miss the point, are dropped."""
+    """Measure outlines given in cells. Those that are tiny, miss the point or hold a rival are dropped."""
     view, cells = scene.view, np.concatenate(batches)
     table = np.zeros((len(cells), len(TRAITS)))
     table[:, : len(traits.TRAITS)] = scene.traits(cells)
@@ -45,6 +46,7 @@ def assess(scene: Scene, batches: list[Floats], request: Request, shape: tuple[i
     walls = ((gaps < 0.005) & np.not_equal(view.bounds, view.frame).reshape(2, 1, 2)).sum((0, 2))
     outlines, columns = view.to_pixels(cells), dict(zip(TRAITS, table.T, strict=True))
     keep = (columns["area"] >= 6) & ((columns["depth"] > 0) | (request.point is None))
+    keep &= avoids(outlines, request.rivals)
     columns["bias"][:] = 1
     columns["depth"] *= request.point is not None
     if request.box is not None:

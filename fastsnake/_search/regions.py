@@ -76,14 +76,27 @@ def encloses(outlines: Floats, point: tuple[float, float]) -> NDArray[np.bool_]:
     return np.bincount(index[row <= 0], minlength=len(outlines)) % 2 == 1
 
 
+def avoids(outlines: Floats, points: tuple[tuple[float, float], ...]) -> NDArray[np.bool_]:
+    """For each of (k, 2, n), whether it encloses none of them."""
+    is_clear = np.ones(len(outlines), bool)
+    if points and len(outlines):
+        (top, left), (bottom, right) = outlines.min((0, 2)).tolist(), outlines.max((0, 2)).tolist()
+        for point in points:
+            if top < point[0] < bottom and left < point[1] < right:
+                is_clear &= ~encloses(outlines, point)
+    return is_clear
+
+
 def wound(points: Floats) -> Floats:
     """With positive area."""
     return points if measure(points)[1] >= 0 else points[:, ::-1].copy()
 
 
-def outline_around(plane: Singles, seed: tuple[int, int] | None, innermost: bool = False) -> Floats | None:
-    """The outermost zero line around the seed, or else around the plane's highest cell."""
+def outline_around(
+    plane: Singles, seed: tuple[int, int] | None, innermost: bool = False, least: int = 8
+) -> Floats | None:
+    """The outermost zero line around the seed, or else around the plane's highest cell; or None."""
     row, column = seed or divmod(int(plane.argmax()), plane.shape[1])
     points = np.empty((2 * plane.size + 4, 2))
     count = trace(plane, int(row), int(column), innermost, points)
-    return points[:count].T.copy() if count >= 8 else None
+    return points[:count].T.copy() if count >= least else None

@@ -1,5 +1,6 @@
 """From the start that a user gives to the curve that kernels take."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from fastsnake._inputs import as_outline, as_real, per_point, real_number, requi
 from fastsnake.contour import Contour
 from fastsnake.kernels.compiler import Floats
 from fastsnake.kernels.snake.model import ALPHA, BETA, CURVE_ROWS, PINNED
-from fastsnake.kernels.trace import trace_largest
+from fastsnake.kernels.trace import trace_next
 
 ENDS = {"fixed": [0, -1], "free": [], "fixed-free": [0], "free-fixed": [-1]}
 _MOST_WEIGHT = 1e12
@@ -51,10 +52,18 @@ def _around_mask(mask: NDArray[Any]) -> Floats:
             raise ValueError(
                 "start is a mask with several values besides 0; choose its pixels, as in labels == 3 or mask > 0.5"
             )
-    plane = np.subtract(inside[window], 0.5, dtype=np.float32, order="C")
-    points = np.empty((2 * plane.size + 4, 2))
-    count = trace_largest(plane, np.zeros(plane.shape, np.uint8), points)
-    return (points[:count] + np.array([top, columns[0]])).T.copy()
+    return max(pieces_of(inside[window]), key=lambda piece: piece[0])[1] + np.array([[top], [columns[0]]])
+
+
+def pieces_of(mask: NDArray[np.bool_]) -> Iterator[tuple[int, Floats]]:
+    """The pixels that each piece encloses, and its (2, n) outline. Pixels join across sides, not corners."""
+    plane, seen = np.subtract(mask, 0.5, dtype=np.float32, order="C"), np.zeros(mask.shape, np.uint8)
+    points, cell = np.empty((2 * plane.size + 4, 2)), 0
+    while True:
+        cell, count, area = trace_next(plane, seen, cell, points)
+        if not count:
+            return
+        yield area, points[:count].T.copy()
 
 
 def curve_of(points: Floats, alpha: ArrayLike, beta: ArrayLike, pinned: ArrayLike, fixed_ends: list[int]) -> Floats:

@@ -1,79 +1,94 @@
-"""Fill in what the user left open."""
+"""Check `refine`'s options, and fill in what they leave open."""
 
 import math
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any
 
-from fastsnake._snake.sources import Subject, weights_of
-from fastsnake.kernels.anneal import MAX_POINTS, frame_bounds
+from fastsnake._inputs import MAX_SIDE, one_of, real_number, whole_number
+from fastsnake._snake import outlines, sources
+from fastsnake._snake.sources import Subject
+from fastsnake.contour import Step
+from fastsnake.kernels.anneal import MAX_POINTS
 from fastsnake.kernels.compiler import Floats
-from fastsnake.kernels.curves import curve_length, measure
-from fastsnake.kernels.snake.model import Settings
-from fastsnake.methods import Method
+from fastsnake.kernels.curves import curve_length
+from fastsnake.kernels.snake import model, outset
+from fastsnake.methods import METHODS, Method, Numerical
 
-BETA = 4.0  # times the unit squared
-
-
-class Choices(NamedTuple):
-    """`refine`'s checked arguments. A spacing of 0 keeps the points."""
-
-    closed: bool
-    balloon: float
-    has_alpha: bool
-    sigma: float | None
-    reach: float | None
-    anchor: float | None
-    spacing: float | None
-    tolerance: float | None
-    limit: int
+_LEAST_KEPT_POINTS = 6
+_RANGES = {
+    "sigma": (0, 1000),
+    "reach": (0, MAX_SIDE),
+    "anchor": (0, 1e6),
+    "spacing": (0.01, MAX_SIDE),
+    "tolerance": (0, 1e6),
+}
 
 
-def _given(value: float | None, default: float) -> float:
-    return default if value is None else value
+class Plan:
+    """`options` has a value for each of `refine`'s options."""
 
-
-def settings_for(subject: Subject, points: Floats, method: Method, choices: Choices) -> Settings:
-    length, forces, stepping = curve_length(points, choices.closed), subject.forces, method._stepping
-    if length < 1e-3:
-        raise ValueError("start has no length: its points all lie in one place")
-    area = abs(measure(points)[1])
-    if choices.closed and area < 1e-9 * length**2:
-        raise ValueError("start encloses nothing; give its points in order around the object, or pass closed=False")
-    # A long open curve is no rougher for it, and often has neighbours.
-    radius = max(math.sqrt(area / math.pi), length / 40) if choices.closed else min(length / 2, 4.5 * math.sqrt(length))
-    radius = min(radius, float(max(subject.values.shape[:2])))  # however a start winds about
-    sigma = _given(choices.sigma, max(0.2 * math.sqrt(radius), 1.0))
-    unit = max(sigma, 1.0)
-    is_field = forces is None or forces.gvf > 0
-    # A field and a balloon carry the curve to the boundary themselves.
-    reach = 0.0 if is_field or choices.balloon else _given(choices.reach, max(0.45 * radius, 3 * unit))
-    spacing, region = _given(choices.spacing, 1.5 * unit), float(forces.region) if forces else 0.0
-    if spacing and length > spacing * MAX_POINTS:
-        raise ValueError(
-            f"start is {length:,.0f} px long, and would need over {MAX_POINTS:,} points {spacing:g} px apart"
+    def __init__(self, options: dict[str, Any]) -> None:
+        self._options, method = options, options["method"]
+        self.method: Method = (
+            method if isinstance(method, Method) else METHODS[one_of(method, "method", tuple(METHODS))]
         )
-    return Settings(
-        closed=choices.closed,
-        sigma=sigma,
-        unit=unit,
-        spacing=spacing,
-        reach=reach,
-        passes=6 if choices.reach is None else 1,
-        horizon=unit if reach else choices.reach or max(2 * radius, 64 * unit),
-        longest=2 * length + 10 * sum(subject.values.shape[:2]),
-        radius=radius,
-        anchor=_given(choices.anchor, 2 / unit**2 if reach else 0.0),
-        slackening=0.3 if reach and choices.anchor is None else 0.0,
-        leash=1.5 * unit if spacing or choices.balloon or is_field or region else 0.0,
-        tolerance=_given(choices.tolerance, 0.003 / unit),
-        limit=choices.limit,
-        weights=weights_of(forces) if forces and not is_field else (0.0, 0.0, 0.0),
-        region=region,
-        field=0.5 / unit if is_field else 0.0,
-        balloon=choices.balloon,
-        skin=0.0 if choices.has_alpha else 3 * unit,
-        gamma=float(_given(method.gamma, stepping.gamma / unit**2)),
-        easing=stepping.easing,
-        guarded=stepping.guarded,
-        curved=stepping.curved,
-        bounds=frame_bounds(*subject.values.shape[:2]),
-    )
+        self.history = bool(options["history"])
+        self.callback: Callable[[Step], object] | None = options["callback"]
+        if not (self.callback is None or callable(self.callback)):
+            raise TypeError(f"callback must be a function of one Step, not {self.callback!r}")
+        one_of(options["ends"], "ends", tuple(outlines.ENDS))
+        given: dict[str, Any] = {
+            name: real_number(options[name], name, *limits)
+            for name, limits in _RANGES.items()
+            if options[name] is not None
+        }
+        if not options["resample"] and given.setdefault("spacing", 0.0):
+            raise ValueError("resample=False keeps the start's points, and so takes no spacing")
+        balloon = real_number(options["balloon"], "balloon", -100, 100)
+        self._force = sources.checked_force(options["force"], self.method, bool(balloon))
+        forces = self._force.forces
+        self._choices = outset.Choices(
+            closed=True,
+            limit=whole_number(options["max_iterations"], "max_iterations", 1),
+            stepping=self.method._stepping,
+            weights=sources.weights_of(forces) if forces else (0.0, 0.0, 0.0),
+            region=float(forces.region) if forces else 0.0,
+            is_field=forces is None or forces.gvf > 0,
+            balloon=balloon,
+            has_alpha=options["alpha"] is not None,
+            gamma=math.nan if self.method.gamma is None else float(self.method.gamma),
+            **given,
+        )
+
+    def applied(self, image: Any, start: Any) -> tuple[Subject, Floats, model.Settings]:
+        """What to look at, the curve, and its settings."""
+        options, subject = self._options, sources.subject_of(image, self._force)
+        height, width = subject.values.shape[:2]
+        points, closed = outlines.start_points(start, (height, width), options["closed"])
+        if self._choices.balloon and not closed:
+            raise ValueError("balloon needs a closed curve, as an open one has no inside")
+        if options["ends"] != "fixed" and closed:
+            raise ValueError(f"ends={options['ends']!r} is for open curves; pass closed=False too")
+        if not options["resample"] and points.shape[1] < _LEAST_KEPT_POINTS:
+            raise ValueError(f"resample=False needs a start of at least {_LEAST_KEPT_POINTS} points")
+
+        choices = self._choices if closed else self._choices._replace(closed=False)
+        settings, fault = outset.settings_for(choices, points, height, width, False)
+        if fault == outset.NO_LENGTH:
+            raise ValueError("start has no length: its points all lie in one place")
+        if fault == outset.NO_INSIDE:
+            raise ValueError("start encloses nothing; give its points in order around the object, or pass closed=False")
+        if fault == outset.TOO_LONG:
+            raise ValueError(
+                f"start is {curve_length(points, closed):,.0f} px long, "
+                f"and would need over {MAX_POINTS:,} points {settings.spacing:g} px apart"
+            )
+
+        alpha = 0.0 if options["alpha"] is None else options["alpha"]
+        beta = outset.BETA * settings.unit**2 if options["beta"] is None else options["beta"]
+        curve = outlines.curve_of(
+            points, alpha, beta, options["pinned"], [] if closed else outlines.ENDS[options["ends"]]
+        )
+        if isinstance(self.method, Numerical) and self.method.equalizer == "mean" and not curve[model.BETA].all():
+            raise ValueError("the plain mean divides by beta, which must therefore be above 0")
+        return subject, curve, settings

@@ -7,19 +7,20 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsnake._inputs import WORK_PER_CALL, aligned_singles, as_pixels, row_slices
-from fastsnake.contour import Step
+from fastsnake._inputs import WORK_PER_CALL, as_picture, row_slices
+from fastsnake._reuse import Pool
 from fastsnake.kernels.anneal import MAX_POINTS
 from fastsnake.kernels.compiler import Floats, Singles, direct
 from fastsnake.kernels.curves import curve_length
-from fastsnake.kernels.snake import chain, looks, model, patches, stages
+from fastsnake.kernels.pixels import Picture
+from fastsnake.kernels.snake import chain, looks, model, outcome, outset, patches, rounds, stages
 from fastsnake.kernels.snake.curve import LEAST_POINTS
 from fastsnake.kernels.snake.descent import descend
 from fastsnake.kernels.snake.search import SPACING
-from fastsnake.kernels.vector import WIDE
 from fastsnake.methods import Method
 
 _prepare, _descend, _uncertainty = direct(stages.prepare), direct(descend), direct(chain.uncertainty)
+_tidy, _status_of = direct(rounds.tidy), direct(outcome.status_of)
 
 
 class BadPixelError(Exception):
@@ -38,8 +39,8 @@ class Source(NamedTuple):
 
 
 class Run:
-    def __init__(self, source: Source, settings: model.Settings, method: Method, curve: Floats) -> None:
-        self._source, self.settings, self._method = source, settings, method
+    def __init__(self, source: Source, settings: model.Settings, method: Method, curve: Floats, pool: Pool) -> None:
+        self._source, self.settings, self._method, self._pool = source, settings, method, pool
         length = curve_length(curve, settings.closed)
         self.state = np.zeros(1, model.STATE)[0]
         self.state["reach"], self.state["sigma"] = settings.reach, -1
@@ -56,24 +57,33 @@ class Run:
     def _curve(self) -> Floats:
         return self._memory.rows[: model.CURVE_ROWS * self.state["count"]].reshape(model.CURVE_ROWS, -1)
 
-    def finish(self, iterations: int, record: Callable[[Step], None] | None) -> None:
-        """Counting on from `iterations`."""
-        state, budget = self.state, 0 if record else WORK_PER_CALL
-        state["iterations"] = iterations
-        while state["phase"] != model.DONE:
-            if state["phase"] == model.DESCEND and state["held"] == state["filled"]:
-                _descend(self._solver, self._scene, self.settings, self._memory.rows, state, budget)
-            else:
-                _prepare(self._scene, self.settings, self._memory, state, budget)
-                self._provide()
-            if record and state["iterations"] > iterations and not state["trial"]:
-                iterations = state["iterations"]
-                record(Step(self.points.T.copy(), float(state["sigma"]), float(state["energy"])))
+    def advance(self, budget: int) -> None:
+        """One kernel call."""
+        state = self.state
+        if state["phase"] == model.DESCEND and state["held"] == state["filled"]:
+            _descend(self._solver, self._scene, self.settings, self._memory.rows, state, budget)
+        else:
+            _prepare(self._scene, self.settings, self._memory, state, budget)
+            self._provide()
+
+    def status(self, picture: Picture) -> int:
+        """Of a finished run."""
+        return _status_of(picture, self.settings, self._memory.rows, self.state)
+
+    def so_far(self) -> Floats:
+        """The (2, n) points, in the frame and without loops. A move that is yet to be judged is left out."""
+        state, curve = self.state.copy(), self._curve
+        rows = self._pool.take("copy", model.ROWS * curve.shape[1])
+        rows[: curve.size] = curve.ravel()
+        if state["trial"]:
+            rows[: 2 * curve.shape[1]] = self._memory.rows[model.BEFORE * curve.shape[1] :][: 2 * curve.shape[1]]
+        _tidy(self.settings, self._memory._replace(rows=rows, scratch=rows[curve.size :]), state, 0.0)
+        return rows[: 2 * state["count"]].reshape(2, -1)
 
     def uncertainty(self) -> Floats:
         """Of a finished run."""
         count = self.state["count"]
-        scratch, out = np.empty(chain.ENTRIES_PER_POINT * count), np.empty(count)
+        scratch, out = self._pool.take("marginals", chain.ENTRIES_PER_POINT * count), np.empty(count)
         self._with_patches(_uncertainty, self.settings, self._memory.rows, self.state, scratch, out)
         return out
 
@@ -123,32 +133,27 @@ class Run:
         return int(5 * length / (patches.LEAST_PITCH * cell)) + 24
 
     def _allocate_patches(self, capacity: int) -> None:
-        source, sigma = self._source, self.settings.sigma
-        height, width, channels = source.values.shape
-        finest = patches.cell_size(sigma, source.placing[2])
-        coarsest = patches.cell_size(looks.search_sigma(self.settings.reach, sigma), source.placing[2])
-        places = math.prod(side // (finest * patches.LEAST_PITCH) + 3 for side in (height, width))
+        source, pool, channels = self._source, self._pool, self._source.values.shape[2]
+        places, scratch = outset.patch_room(self.settings, source.placing[2], *source.values.shape)
         edge, termination, line = source.features
         layers = channels * edge, (channels + edge) * termination, (channels + edge + termination) * line
         capacity, depth = min(capacity, places), channels + sum(source.features)
         self._scene = patches.Scene(
-            as_pixels(source.values, source.offset, source.scale),
-            channels,
-            source.values.strides[2],
+            *as_picture(source.values, source.offset, source.scale),
             source.placing,
             source.mix,
             layers,
             depth,
-            np.zeros(places, np.int32),
-            np.empty(capacity, np.int32),
-            aligned_singles(capacity * depth * patches.AREA),
-            np.zeros(patches.scratch_size(coarsest, channels), np.float32),
+            pool.zeros("table", places, np.int32),
+            pool.take("keys", capacity, np.int32),
+            pool.take("planes", capacity * depth * patches.AREA, np.float32),
+            pool.zeros("cells", scratch, np.float32),
         )
 
     def _allocate_points(self, curve: Floats, wanted: int) -> None:
-        capacity = max(min(wanted, MAX_POINTS), curve.shape[1], 2 * LEAST_POINTS)
-        samples = max(WIDE * capacity if self.settings.reach else 0, looks.PROBES * looks.LONGEST_PROBE)
-        rows, ribbon = np.empty(model.ROWS * capacity), aligned_singles(samples * (self._scene.depth + 2))
+        pool, capacity = self._pool, max(min(wanted, MAX_POINTS), curve.shape[1], 2 * LEAST_POINTS)
+        rows = pool.take("rows", model.ROWS * capacity)
+        ribbon = pool.take("ribbon", outset.ribbon_size(self.settings, capacity, self._scene.depth), np.float32)
         self._memory = model.Memory(rows, rows[model.CURVE_ROWS * capacity :], ribbon)
         self._memory.rows[: curve.size], self.state["count"] = curve.ravel(), curve.shape[1]
-        self._solver = self._method._workspace(capacity, self.settings.unit)
+        self._solver = self._method._workspace(lambda size: pool.take("solver", size * capacity), self.settings.unit)

@@ -7,44 +7,59 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fastsnake._inputs import as_image, as_real, one_of, unit_scale, value_span
+from fastsnake._inputs import as_image, as_picture, as_real, one_of, require_finite_image, unit_scale, value_span
 from fastsnake._snake.flow import steering
 from fastsnake._snake.run import Run, Source
 from fastsnake.forces import FORCES, GVF_SMOOTHNESS, Forces
-from fastsnake.kernels.compiler import Floats, Singles
+from fastsnake.kernels.compiler import Singles, direct
+from fastsnake.kernels.pixels import Picture
+from fastsnake.kernels.snake import outset
+from fastsnake.kernels.snake.outset import Window
 from fastsnake.methods import Alignment, Gvf, Method
 
 # Up to this many, checking every pixel adds little to a run. In a larger image only those that are read are checked.
 _CHECKED_PIXELS = 1 << 18
 _MAP = Forces(bright_line=1)
 
-Window = tuple[slice, slice]
+_sampled_span = direct(outset.sampled_span)
+
+
+class Force(NamedTuple):
+    values: NDArray[Any] | None  # the user's own map or field
+    forces: Forces | None  # None for a field
 
 
 class Subject(NamedTuple):
     values: NDArray[Any]  # (rows, columns) or (rows, columns, channels)
+    picture: Picture  # the same
     name: str  # of the argument that it came from
     forces: Forces | None  # None if it is a field of forces itself
 
 
-def subject_of(image: NDArray[Any], force: str | Forces | ArrayLike, method: Method, has_balloon: bool) -> Subject:
+def checked_force(force: str | Forces | ArrayLike, method: Method, has_balloon: bool) -> Force:
+    values = None
     if isinstance(force, str | None):
         # Flow and alignment work on a map. And seen from a balloon's seed, the inside and the outside look alike.
         edge_only = isinstance(method, Gvf | Alignment) or has_balloon
         name = one_of(force, "force", tuple(FORCES))
-        subject = Subject(image, "image", FORCES["edge" if name == "auto" and edge_only else name])
-    elif isinstance(force, Forces):
-        subject = Subject(image, "image", force)
-    else:
-        values = as_real(force, "force")
-        if values.shape not in (image.shape[:2], (*image.shape[:2], 2)):
-            raise ValueError(
-                f"force has shape {values.shape}; a map must be {image.shape[:2]}, and a field {(*image.shape[:2], 2)}"
-            )
-        subject = Subject(as_image(values, "force", colour=True), "force", _MAP if values.ndim == 2 else None)
-    if isinstance(method, Gvf) and subject.forces and not subject.forces.gvf:
-        return subject._replace(forces=dataclasses.replace(subject.forces, gvf=GVF_SMOOTHNESS))
-    return subject
+        force = FORCES["edge" if name == "auto" and edge_only else name]
+    elif not isinstance(force, Forces):
+        if (values := as_real(force, "force")).ndim != 2:
+            return Force(values, None)
+        force = _MAP
+    is_spread = isinstance(method, Gvf) and not force.gvf
+    return Force(values, dataclasses.replace(force, gvf=GVF_SMOOTHNESS) if is_spread else force)
+
+
+def subject_of(image: ArrayLike, force: Force) -> Subject:
+    values, name = as_image(image, "image", colour=True), "image"
+    if force.values is not None:
+        if force.values.shape not in (shape := values.shape[:2], (*shape, 2)):
+            raise ValueError(f"force has shape {force.values.shape}; a map must be {shape}, and a field {(*shape, 2)}")
+        values, name = as_image(force.values, "force", colour=True), "force"
+    if math.prod(values.shape[:2]) <= _CHECKED_PIXELS:
+        require_finite_image(values, name)
+    return Subject(values, as_picture(values), name, force.forces)
 
 
 def weights_of(forces: Forces) -> tuple[float, float, float]:
@@ -52,24 +67,11 @@ def weights_of(forces: Forces) -> tuple[float, float, float]:
     return float(forces.edge), float(forces.termination), float(forces.dark_line + forces.bright_line)
 
 
-def window_around(points: Floats, margin: float, shape: tuple[int, ...]) -> Window:
-    (top, left), (bottom, right) = points.min(1).tolist(), points.max(1).tolist()
-    return (
-        slice(max(math.floor(top - margin), 0), min(math.ceil(bottom + margin) + 1, shape[0])),
-        slice(max(math.floor(left - margin), 0), min(math.ceil(right + margin) + 1, shape[1])),
-    )
-
-
 def source_of(subject: Subject, window: Window) -> Source:
     """Scaled by its contrast in the window, so that no square of a slope leaves float32's range."""
-    values, forces, corner = subject.values, subject.forces, (window[0].start, window[1].start)
-    if values.dtype.kind == "f" and math.prod(values.shape[:2]) <= _CHECKED_PIXELS:
-        with np.errstate(all="ignore"):
-            if not math.isfinite(values.sum()):
-                value_span(values, subject.name)
-    crop = values[window]
-    sample = crop[:: len(crop) // 32 + 1, :: crop.shape[1] // 32 + 1]
-    span = float(sample.max()) - float(sample.min())
+    values, forces, corner = subject.values, subject.forces, window[:2]
+    crop = values[window[0] : window[2], window[1] : window[3]]
+    span = _sampled_span(subject.picture, window, outset.SPAN_SAMPLES)
     if forces is None or not 0 < span < 1e38:
         span = value_span(crop, subject.name, corner)
     values, offset = np.atleast_3d(values), float(crop.flat[0])
@@ -96,8 +98,8 @@ def bad_pixel_error(subject: Subject) -> ValueError:
 
 def strength_in(run: Run, forces: Forces, window: Window, cell: int) -> Singles:
     """The features' weighted sum at every `cell` pixels, from 0 where they are usual to a peak of 1."""
-    corner = np.array([part.start for part in window], float)
-    height, width = (max(-(-(part.stop - part.start) // cell), 3) for part in window)
+    corner = np.array(window[:2], float)
+    height, width = (max(-((window[axis] - window[2 + axis]) // cell), 3) for axis in range(2))
     planes = run.render(corner, (height, width), cell)
     squares = planes[: bool(forces.edge) + bool(forces.termination)]
     np.sqrt(squares, squares)  # or one strong edge would drown all others
@@ -113,5 +115,5 @@ def strength_in(run: Run, forces: Forces, window: Window, cell: int) -> Singles:
 def flow_source(strength: Singles, smoothness: float, window: Window, cell: int) -> Source:
     """The flow as the first two channels, and as the third the map that it came from."""
     values = np.concatenate([steering(strength, smoothness), strength[None]]).transpose(1, 2, 0)
-    placing = float(window[0].start), float(window[1].start), float(cell)
+    placing = float(window[0]), float(window[1]), float(cell)
     return Source(values, 0.0, 1.0, (False, False, True), (0.0, 0.0, 1.0, 0.0), placing)

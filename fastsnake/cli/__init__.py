@@ -7,10 +7,12 @@ import typer
 
 from fastsnake.cli.refine import refine
 from fastsnake.cli.segment import segment
+from fastsnake.cli.track import track
+from fastsnake.cli.warmup import warmup
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
-app.command()(segment)
-app.command()(refine)
+for command in segment, refine, track, warmup:
+    app.command()(command)
 
 
 @app.callback()

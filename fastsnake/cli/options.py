@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -10,6 +11,11 @@ import typer
 Images = Annotated[list[Path], typer.Argument(metavar="IMAGE...", help="PNG, JPEG, TIFF or other pictures.")]
 Output = Annotated[Path, typer.Option("--output", "-o", help="A folder, or NAME.csv for a single image's contour.")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace earlier results that differ.")]
+
+_batch = partial(typer.Option, rich_help_panel="Many images")
+Workers = Annotated[int | None, _batch(min=1, max=4096, help="How many at once; by default one for each core.")]
+Processes = Annotated[bool, _batch("--processes", help="Use processes, not threads: quicker for long batches.")]
+Scheduler = Annotated[str | None, _batch(metavar="ADDRESS", help="Use the Dask cluster with this scheduler.")]
 
 
 def numbers(text: str, option: str, *counts: int) -> list[float]:
@@ -31,3 +37,16 @@ def usage_errors(subject: object = None) -> Iterator[None]:
     except (OSError, ValueError) as error:
         cause = getattr(error, "strerror", None) or error
         raise typer.BadParameter(f"{subject}: {cause}" if subject else str(cause)) from None
+
+
+def cause_of(error: Exception | None, subject: Path) -> str:
+    """For a line that names the subject already."""
+    if isinstance(error, OSError) and error.filename == str(subject):
+        return str(error.strerror)
+    return str(error) if isinstance(error, OSError | ValueError) else f"{type(error).__name__}: {error}"
+
+
+def announcing_compilation() -> contextlib.AbstractContextManager[None]:
+    from fastsnake.kernels.compiler import before_compiling
+
+    return before_compiling(lambda: typer.echo("Compiling the kernels; this happens once...", err=True))

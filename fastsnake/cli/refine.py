@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 import fastsnake as fs
-from fastsnake.cli.options import Images, Output, Overwrite, numbers, usage_errors
+from fastsnake.cli.options import Images, Output, Overwrite, Processes, Scheduler, Workers, numbers, usage_errors
 from fastsnake.names import Ends, ForceName, MethodName
 
 _start = partial(typer.Option, rich_help_panel="The start (give one)")
@@ -33,8 +33,12 @@ def refine(
     beta: Annotated[float | None, _tuning(help="Resistance to bending.")] = None,
     spacing: Annotated[float | None, _tuning(help="Between the result's points.")] = None,
     overwrite: Overwrite = False,
+    workers: Workers = None,
+    processes: Processes = False,
+    scheduler: Scheduler = None,
 ) -> None:
     """Move a rough outline onto the boundary near it, writing NAME_refined.csv and NAME_refined_overlay.png."""
+    from fastsnake._workers import Crew
     from fastsnake.cli.files import SQUARE, outline_files, plan_outputs
 
     if sum(each is not None for each in (start, circle, ellipse, box, line)) != 1:
@@ -47,13 +51,14 @@ def refine(
     with usage_errors(start):
         curve = _start_from(start, circle, ellipse, box, line)
     with usage_errors():
+        crew = Crew(workers, processes, scheduler).checked()
         jobs = plan_outputs(images, output, ("_refined.csv", "_refined_overlay.png"), [start] if start else [])
 
     def rehearse() -> None:
         with usage_errors():
             outline(image=SQUARE, start=fs.circle((16, 16), 10))
 
-    raise typer.Exit(0 if outline_files(jobs, partial(outline, start=curve), rehearse, overwrite) else 1)
+    raise typer.Exit(0 if outline_files(jobs, partial(outline, start=curve), rehearse, overwrite, crew) else 1)
 
 
 def _start_from(path: Path | None, circle: str | None, ellipse: str | None, box: str | None, line: str | None) -> Any:

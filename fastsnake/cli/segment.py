@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from fastsnake.cli.options import Images, Output, Overwrite, numbers, usage_errors
+from fastsnake.cli.options import Images, Output, Overwrite, Processes, Scheduler, Workers, numbers, usage_errors
 from fastsnake.names import Feature
 
 
@@ -29,9 +29,13 @@ def segment(
     ] = None,
     effort: Annotated[int, typer.Option(min=1, max=3, help="Trades time for accuracy.")] = 2,
     overwrite: Overwrite = False,
+    workers: Workers = None,
+    processes: Processes = False,
+    scheduler: Scheduler = None,
 ) -> None:
     """Outline the object in each image, writing NAME_contour.csv and NAME_overlay.png."""
     from fastsnake import segmentation
+    from fastsnake._workers import Crew
     from fastsnake.cli.files import SQUARE, outline_files, plan_outputs
 
     prompts: dict[str, Any] = {
@@ -40,5 +44,8 @@ def segment(
     }
     outline = partial(segmentation.segment, feature=feature, prior=prior, denoise=denoise, effort=effort)
     with usage_errors():
+        crew = Crew(workers, processes, scheduler).checked()
         jobs = plan_outputs(images, output, ("_contour.csv", "_overlay.png"), [])
-    raise typer.Exit(0 if outline_files(jobs, partial(outline, **prompts), partial(outline, SQUARE), overwrite) else 1)
+    raise typer.Exit(
+        0 if outline_files(jobs, partial(outline, **prompts), partial(outline, SQUARE), overwrite, crew) else 1
+    )

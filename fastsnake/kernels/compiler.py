@@ -5,11 +5,13 @@ import functools
 import hashlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from types import ModuleType
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
 from numba.core import event
+from numba.core.ccallback import CFunc
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
@@ -48,15 +50,30 @@ def _digest(folder: Path) -> str:
     return digest.hexdigest()[:12]
 
 
+def _key_on_sources(function: Callable[..., Any], source: str) -> None:
+    # Numba's cache is keyed on this name, and by itself misses edits to callees in other files.
+    function.__qualname__ += f"_{_digest(Path(source).parent)}"
+
+
 def kernel(function: _Function) -> _Function:
     """Compile on first use, release the GIL, and cache the machine code on disk."""
-    # Numba's cache is keyed on this name, and by itself misses edits to callees in other files.
-    function.__qualname__ += f"_{_digest(Path(function.__code__.co_filename).parent)}"
+    _key_on_sources(function, function.__code__.co_filename)
     # An option left unset is inherited from whichever caller happens to compile first.
     dispatcher = numba.njit(nogil=True, forceinline=False, **_OPTIONS)(function)
     with contextlib.suppress(RuntimeError):  # no writable cache folder: compile in each process
         dispatcher.enable_caching()
     return cast(_Function, dispatcher)
+
+
+def c_function(signature: Any, function: Callable[..., Any], callee: ModuleType) -> Any:
+    """Compile now, with C's calling convention, and cache as `kernel` does. `callee` holds the kernels it calls."""
+    _key_on_sources(function, str(callee.__file__))
+    options = {name: value for name, value in _OPTIONS.items() if name != "no_cfunc_wrapper"}
+    compiled = CFunc(function, numba.core.sigutils.normalize_signature(signature), {}, options)
+    with contextlib.suppress(RuntimeError):
+        compiled.enable_caching()
+    compiled.compile()
+    return compiled
 
 
 def helper(function: _Function) -> _Function:

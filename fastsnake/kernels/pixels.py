@@ -32,6 +32,14 @@ class Pixels(NamedTuple):
     scale: float
 
 
+class Picture(NamedTuple):
+    """All channels of an image. `source` is the first."""
+
+    source: Pixels
+    channels: int
+    channel_stride: int
+
+
 def _fields(builder: Any, pixels: Any) -> dict[str, Any]:
     return {name: builder.extract_value(pixels, index) for index, name in enumerate(Pixels._fields)}
 

@@ -47,15 +47,18 @@ def trace(plane: Singles, seed_row: int, seed_column: int, innermost: bool, out:
 
 
 @kernel
-def trace_largest(plane: Singles, seen: Bytes, out: Floats) -> int:
-    """As `trace`, for the line that encloses most, in a plane of ±0.5 with a positive cell. `seen` starts as zeros."""
-    most, best_row, best_column = 0.0, signed(0), signed(0)
-    for row in range(plane.shape[0]):
-        for column in range(plane.shape[1]):
+def trace_next(plane: Singles, seen: Bytes, first: int, out: Floats) -> tuple[int, int, int]:
+    """As `trace`, for the next piece from the flat index `first` on, in a plane of ±0.5. `seen` starts as zeros.
+
+    Returns that piece's first cell, its outline's length and the number of cells that it encloses; or -1, 0, 0.
+    """
+    width = plane.shape[1]
+    for row in range(first // width, plane.shape[0]):
+        for column in range(max(first - row * width, 0), width):
             if not plane[row, column] > 0 or _value(plane, row - 1, column) > 0 or seen[row, column]:
                 continue
-            area = 0.0
-            for point in range(_follow(plane, row, column, row, out)[0]):
+            area, count = 0, _follow(plane, row, column, row, out)[0]
+            for point in range(count):
                 # Points above and below cells, whose heights add up to the number of cells inside.
                 cell = int(out[point, 0] + 0.5), int(out[point, 1])
                 if cell[0] != out[point, 0]:
@@ -63,6 +66,6 @@ def trace_largest(plane: Singles, seen: Bytes, out: Floats) -> int:
                     area += -cell[0] if is_above else cell[0]
                     if is_above:
                         seen[cell] = 1
-            if area > most:
-                most, best_row, best_column = area, row, column
-    return _follow(plane, best_row, best_column, best_row, out)[0]
+            if area > 0:  # or it is a hole
+                return row * width + column, count, area
+    return -1, 0, 0

@@ -12,7 +12,7 @@ from fastsnake.kernels.vector import Lowering, operation, pointer
 @operation
 def carve(_: Any, buffer: Any, start: Any, dtype: Any, shape: Any) -> Lowering:
     """A contiguous array of any dtype that shares the memory of a flat `buffer` from element `start`."""
-    result = types.Array(dtype.instance_type, len(shape), "C")
+    result = types.Array(dtype.dtype, len(shape), "C")
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         element = context.get_data_type(result.dtype)
@@ -27,3 +27,17 @@ def carve(_: Any, buffer: Any, start: Any, dtype: Any, shape: Any) -> Lowering:
         return array._getvalue()
 
     return result(buffer, types.intp, dtype, types.UniTuple(types.intp, len(shape))), generate
+
+
+@operation
+def bytes_at(_: Any, address: Any, size: Any, is_read_only: Any) -> Lowering:
+    """Memory that a caller from C owns, as a flat array. `is_read_only` is a constant."""
+    result = types.Array(types.uint8, 1, "C", readonly=is_read_only.literal_value)
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        array, one = context.make_array(result)(context, builder), context.get_constant(types.intp, 1)
+        data = builder.inttoptr(values[0], cgutils.voidptr_t)
+        populate_array(array, data=data, shape=[values[1]], strides=[one], itemsize=one, meminfo=None)
+        return array._getvalue()
+
+    return result(types.intp, types.intp, is_read_only), generate

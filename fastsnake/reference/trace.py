@@ -37,7 +37,7 @@ def trace(plane: Floats, seed_row: int, seed_column: int, innermost: bool) -> Fl
 
 
 def trace_largest(plane: Floats) -> Floats:
-    """For a plane of ±0.5. Of pieces that enclose as much, the first."""
+    """The largest that `trace_next` finds, in a plane of ±0.5. Of pieces that enclose as much, the first."""
     filled = ~_flood(np.pad(plane <= 0, 1, constant_values=True), (0, 0), _ALL)
     pieces = []
     while filled.any():

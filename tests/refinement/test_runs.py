@@ -65,9 +65,9 @@ def test_kernels_get_the_same_types_whatever_the_arguments(monkeypatch):
     kinds = set()
 
     class Spy(Run):
-        def finish(self, *arguments):
+        def advance(self, *arguments):
             kinds.add((numba.typeof(self.settings), numba.typeof(self._scene)))
-            super().finish(*arguments)
+            super().advance(*arguments)
 
     monkeypatch.setattr(approach, "Run", Spy)
     whole = {"sigma": 2, "reach": 9, "anchor": 1, "spacing": 2, "tolerance": 1, "closed": np.True_}

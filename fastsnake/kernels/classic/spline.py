@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from fastsnake.kernels.compiler import Floats, helper, kernel, signed, unsigned
-from fastsnake.kernels.pixels import Pixels, read_pixel
+from fastsnake.kernels.pixels import Picture, read_pixel
 
 EDGE_CHANNELS = 3
 _SIDE_BY_SIDE = 8  # rows, as each waits for its own last value
@@ -12,9 +12,7 @@ _ROOT = 1 / (3 + math.sqrt(8))  # the inverse pivot that elimination of (1, 6, 1
 
 
 class Potential(NamedTuple):
-    source: Pixels
-    channels: int
-    channel_stride: int
+    picture: Picture
     floor: float  # darker pixels count as this
     line: float
     edge: float
@@ -23,8 +21,8 @@ class Potential(NamedTuple):
 @helper
 def _read_line(potential: Potential, channel: int, row: int, left: int, out: Floats) -> None:
     """From the column before `left`. Past the frame, pixels repeat."""
-    source = potential.source
-    start = min(max(row, 0), source.height - 1) * source.row_stride + channel * potential.channel_stride
+    source = potential.picture.source
+    start = min(max(row, 0), source.height - 1) * source.row_stride + channel * potential.picture.channel_stride
     for index in range(out.size):
         column = min(max(left - 1 + index, 0), source.width - 1)
         value = read_pixel(source, start + column * source.column_stride)
@@ -34,7 +32,7 @@ def _read_line(potential: Potential, channel: int, row: int, left: int, out: Flo
 @kernel
 def add_potential(potential: Potential, top: int, left: int, lines: Floats, out: Floats) -> None:
     """Add brightness and Sobel magnitude to `out`, which starts at (top, left). `lines` is (3, its width + 2)."""
-    for channel in range(potential.channels):
+    for channel in range(potential.picture.channels):
         edge = potential.edge / math.sqrt(32) if channel < EDGE_CHANNELS else 0.0
         for row in range(len(out) + 2):
             _read_line(potential, channel, top + row - 1, left, lines[row % 3])

@@ -1,6 +1,6 @@
 """2 x 2 matrices as tuples, which stay in registers."""
 
-from fastsnake.kernels.compiler import helper
+from fastsnake.kernels.compiler import Floats, helper
 
 Pair = tuple[float, float]
 Symmetric = tuple[float, float, float]  # the upper triangle, by rows
@@ -57,3 +57,13 @@ def product(first: Square, second: Square) -> Square:
 def sandwich(outside: Symmetric, inside: Symmetric) -> Symmetric:
     whole = product(product(square(outside), square(inside)), square(outside))
     return whole[0], whole[1], whole[3]
+
+
+@helper
+def eliminate(system: Floats, size: int) -> None:
+    """Make a small positive definite system diagonal. Its right side is column `size`."""
+    for pivot in range(size):
+        for row in range(size):
+            factor = system[row, pivot] / system[pivot, pivot] if row != pivot else 0.0
+            for column in range(size + 1):
+                system[row, column] -= factor * system[pivot, column]

@@ -24,7 +24,7 @@ AT_REST, MOVING, COLLAPSED, DIVERGED = range(4)
 # The rows of a curve after its two coordinates, and of a load.
 ALPHA, BETA, PINNED, CURVE_ROWS = 2, 3, 4, 5
 ENERGY, GRADIENT, PUSH, MASS, PRECISION, HESSIAN, LOAD_ROWS = 0, 1, 3, 5, 6, 9, 12
-ROWS = CURVE_ROWS + LOAD_ROWS + 19
+ROWS, BEFORE = CURVE_ROWS + LOAD_ROWS + 19, 20
 # The precision of a pinned point.
 RIGID = 1e20
 
@@ -120,7 +120,7 @@ def snake_in(memory: Floats, state: Record) -> Snake:
     rows = carve(memory, 0, np.float64, (ROWS, count))
     bands = carve(memory, 11 * count, np.float64, (5 * count,))
     curve, homes, normals, tension, rigidity = rows[:5], rows[5:7], rows[7:9], rows[9], rows[10]
-    residual, move, before, load = rows[16:18], rows[18:20], rows[20:24], rows[24:]
+    residual, move, before, load = rows[16:18], rows[18:20], rows[BEFORE:24], rows[24:]
     return Snake(curve, curve[:2], homes, normals, tension, rigidity, bands, residual, move, before, load)
 
 

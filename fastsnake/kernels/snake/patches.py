@@ -37,6 +37,7 @@ class Scene(NamedTuple):
     scratch: Singles
 
 
+@helper
 def scratch_size(cell: int, channels: int) -> int:
     return _TAPS + _LINES + channels * AREA + 2 * (SIDE * cell * channels + LANES)
 
@@ -54,13 +55,19 @@ def _blur_in_cells(scene: Scene, state: Record) -> tuple[float, int]:
     return sigma, max(int(2.5 * sigma + 0.5), 1)
 
 
+@helper
+def forget(scene: Scene, state: Record) -> None:
+    for slot in range(min(state.held, scene.keys.size)):
+        scene.table[scene.keys[slot]] = 0
+    state.held = state.filled = 0
+
+
 @kernel
 def lay_grid(scene: Scene, state: Record, sigma: float, row: float, column: float) -> None:
     """Forget all patches. Those to come are blurred by `sigma`, and one of them starts at (row, column)."""
-    for slot in range(min(state.held, scene.keys.size)):
-        scene.table[scene.keys[slot]] = 0
+    forget(scene, state)
     zoom = scene.placing[2]
-    state.held, state.filled, state.sigma, state.cell = 0, 0, sigma, cell_size(sigma, zoom)
+    state.sigma, state.cell = sigma, cell_size(sigma, zoom)
     state.pitch = SIDE - 2 * (_blur_in_cells(scene, state)[1] + 3)
     state.to_cells = 1 / (zoom * state.cell)
     for axis in range(2):

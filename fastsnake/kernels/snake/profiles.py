@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from fastsnake.kernels.compiler import Record, Singles, helper, kernel
+from fastsnake.kernels.snake.algebra import eliminate
 from fastsnake.kernels.snake.patches import Scene
 from fastsnake.kernels.vector import WIDE, Vector, exp2, lane_max, lane_sum, load, ramp, shift, splat, where_less
 from fastsnake.kernels.views import carve
@@ -88,11 +89,7 @@ def fit_regions(
         trace += system[channel, channel] + 1e-10 * system[channel, -1] ** 2
     for channel in range(channels):
         system[channel, channel] += _SHRINKAGE * trace
-    for pivot in range(channels):
-        for channel in range(channels):
-            factor = system[channel, pivot] / system[pivot, pivot] if channel != pivot else 0.0
-            for other in range(channels + 1):
-                system[channel, other] -= factor * system[pivot, other]
+    eliminate(system, channels)
     state.bias = 0.0
     for channel in range(channels):
         state.tone[channel] = system[channel, channels] / system[channel, channel]

@@ -1,0 +1,69 @@
+"""How batches scale: `python -m bench.batches [COUNT]` runs the command line on so many generated pictures."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+import fastsnake as fs
+from bench import scenes
+
+CREWS = {
+    "one thread": {"workers": 1},
+    "two threads": {"workers": 2},
+    "two processes": {"workers": 2, "processes": True},
+}
+
+
+def write_pictures(folder, count):
+    rng = np.random.default_rng(0)
+    images = [scenes.random_scene(rng)[0] for _ in range(min(count, 200))]
+    pictures = [Image.fromarray(np.uint8(255 * (image - image.min()) / np.ptp(image))) for image in images]
+    for index in range(count):
+        pictures[index % len(pictures)].save(folder / f"{index}.png", compress_level=1)
+    return [f"{index}.png" for index in range(count)]
+
+
+def run_command(folder, names, output, crew):
+    """The seconds, and the peak memory of the first process in MB."""
+    options = [f"--{name}" + ("" if value is True else f"={value}") for name, value in crew.items()]
+    started = time.perf_counter()
+    command = [sys.executable, "-m", "fastsnake", "segment", *names, "-o", output, *options]
+    with subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL) as process:
+        _, status, usage = os.wait4(process.pid, 0)
+    assert status == 0
+    return time.perf_counter() - started, usage.ru_maxrss / 1024
+
+
+def run_function(folder, names, crew):
+    started = time.perf_counter()
+    assert not any(outcome.error for outcome in fs.batch([folder / name for name in names], progress=False, **crew))
+    return time.perf_counter() - started
+
+
+def main(count="2000"):
+    fs.warmup("segment")
+    with tempfile.TemporaryDirectory() as place:
+        names, serial = write_pictures(folder := Path(place), int(count)), None
+        for name, crew in CREWS.items():
+            (command, peak), function = run_command(folder, names, name, crew), run_function(folder, names[:2000], crew)
+            serial = serial or (command, function)
+            is_same = all(
+                path.read_bytes() == (folder / name / path.name).read_bytes()
+                for path in (folder / "one thread").iterdir()
+            )
+            print(
+                f"{name}: command {command:.1f} s ({serial[0] / command:.2f}x), {peak:.0f} MB, same files: {is_same};",
+                end=" ",
+            )
+            print(f"batch on {len(names[:2000])}: {function:.1f} s ({serial[1] / function:.2f}x)", flush=True)
+        print(f"a rerun with nothing left to do: {run_command(folder, names, name, {})[0]:.1f} s")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

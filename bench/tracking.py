@@ -1,0 +1,128 @@
+"""`Tracker`'s accuracy and speed: `python -m bench.tracking` prints them."""
+
+import collections
+import itertools
+import time
+import tracemalloc
+from functools import cache, partial
+
+import numpy as np
+from scipy import ndimage
+
+import fastsnake as fs
+from bench import cases, peers, sequences, shapes
+
+REAL = ("car_shadow", "hela_nucleus")
+
+
+def dice_of(sequence):
+    """The mean over the frames after the first that show the object. One in which it is lost scores 0."""
+    frames = iter(sequence)
+    tracker = fs.Tracker(*next(frames))
+    results = [(tracker.update(frame).mask(), mask) for frame, mask in frames]
+    return float(np.mean([shapes.dice(*pair) for pair in results if pair[1].any()]))
+
+
+def scores(kind, count):
+    rng = np.random.default_rng(2027)
+    if kind in sequences.HAZARDS:
+        return [dice_of(sequences.generated(kind, rng)) for _ in range(count)]
+    if not sequences.REAL.exists():
+        raise NotImplementedError("the real sequences are not here")  # which asv takes for a skip
+    if kind in REAL:
+        return [dice_of(sequences.real(kind))]
+    pictures = [each[1:] for each in cases.labelled(cases.SETS) if kind == "bent" or each[0] not in cases.CROWDED]
+    return [dice_of(sequences.animated(*each, rng, kind == "pasted")) for each in pictures[3 :: len(pictures) // count]]
+
+
+def track_dice(kind):
+    return np.mean(scores(kind, 2))
+
+
+track_dice.params, track_dice.unit = (*sequences.HAZARDS, *REAL), "Dice"
+
+
+@cache
+def orbit(shape, count):
+    """Frames in which a noisy disk of radius 25 goes once round a circle of radius 30, and the first mask."""
+    rng, offsets = np.random.default_rng(0), np.tensordot((1, 1j), np.indices((200, 200)) - 100, 1)
+    masks = [np.abs(offsets - 30 * np.exp(2j * np.pi * index / count)) < 25 for index in range(count)]
+    pads = [((side - 200) // 2, (side - 199) // 2) for side in shape]
+    frames = [(ndimage.gaussian_filter(150.0 * mask, 1.5) + rng.normal(50, 8, mask.shape)) for mask in masks]
+    return [np.pad(frame.clip(0, 255).astype(np.uint8), pads, "edge") for frame in frames], np.pad(masks[0], pads)
+
+
+def _follower(frames, mask):
+    tracker = fs.Tracker(frames[0], mask)
+    return lambda: [tracker.update(frame) for frame in frames[1:] + frames[:1]]
+
+
+def against_scikit_image():
+    frames, mask = orbit((255, 255), 90)
+    start = fs.Tracker(frames[0], mask).contour.points
+    return _follower(frames, mask), lambda: list(peers.scikit_loop(frames, start))
+
+
+def large_against_small():
+    return _follower(*orbit((1080, 1920), 90)), _follower(*orbit((256, 256), 90))
+
+
+CASES = {
+    "track 90 frames / scikit-image": against_scikit_image,
+    "track in 1920 x 1080 / in 256 x 256": large_against_small,
+}
+
+
+def latencies(count):
+    frames, mask = orbit((256, 256), 90)
+    tracker, seconds = fs.Tracker(frames[-1], mask), np.empty(count)
+    for index, frame in zip(range(count), itertools.cycle(frames)):
+        started = time.perf_counter()
+        tracker.update(frame)
+        seconds[index] = time.perf_counter() - started
+    return seconds
+
+
+def track_tail_latency():
+    return np.divide(*np.percentile(latencies(10_000), (99, 50)))
+
+
+track_tail_latency.unit = "99th percentile over median"
+
+
+def memory_growth(count):
+    """The bytes held after `count` frames, less those held after a tenth of them."""
+    frames, mask = orbit((256, 256), 90)
+    tracemalloc.start()
+    updates, held = map(fs.Tracker(frames[-1], mask).update, itertools.cycle(frames)), []
+    for length in count // 10, count - count // 10:
+        collections.deque(itertools.islice(updates, length), 0)
+        held.append(tracemalloc.get_traced_memory()[0])
+    tracemalloc.stop()
+    return held[1] - held[0]
+
+
+def _seconds(call):
+    started = time.perf_counter()
+    return call(), time.perf_counter() - started
+
+
+def _beside_the_peer(name):
+    frames, masks = zip(*sequences.real(name), strict=True)
+    trackers = [fs.Tracker(frames[0], masks[0]) for _ in range(7)]
+    outlines, theirs = _seconds(partial(list, peers.scikit_loop(frames[1:], trackers[0].contour.points)))
+    ours = min(_seconds(partial(list, map(each.update, frames[1:])))[1] for each in trackers)
+    dice = np.mean([shapes.dice(shapes.fill(p.T, m.shape), m) for p, m in zip(outlines, masks[1:], strict=True)])
+    return (
+        f"{1e6 * ours / len(outlines):.0f} us a frame, {theirs / ours:.0f} times scikit-image, whose Dice is {dice:.3f}"
+    )
+
+
+if __name__ == "__main__":
+    for kind in *sequences.HAZARDS, *((*REAL, "bent", "pasted") if sequences.REAL.exists() else ()):
+        every = scores(kind, 30)
+        print(
+            f"{kind}: mean {np.mean(every):.3f}, worst {min(every):.3f}", _beside_the_peer(kind) if kind in REAL else ""
+        )
+    median, tail = 1e6 * np.percentile(latencies(10_000), (50, 99))
+    print(f"10,000 frames: median {median:.0f} us, 99th percentile {tail:.0f} us, {memory_growth(10_000)} bytes gained")

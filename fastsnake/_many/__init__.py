@@ -1,0 +1,1 @@
+"""How `segment_many` works."""

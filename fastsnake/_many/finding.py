@@ -1,0 +1,86 @@
+"""An outline for each prompt, found near it alone so that the time does not grow with the image."""
+
+import dataclasses
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastsnake._search.aligner import Aligner
+from fastsnake._search.plan import Point, Request
+from fastsnake._search.prompts import Options
+from fastsnake._search.search import Search
+from fastsnake._search.view import window_around
+from fastsnake.contour import Contour, Status
+from fastsnake.kernels.compiler import Floats
+from fastsnake.kernels.curves import measure
+from fastsnake.kernels.snake import outset
+from fastsnake.refinement import Refiner
+
+_LEAST_SIDE, _SIDE_IN_GAPS = 96, 4  # of a click's first window: in px, and in distances to the nearest other click
+_MOST_RIVALS = 12
+_CROWDED, _SLACK = 3.5, 0.06  # radii to the nearest other click; and of a box, on each side
+_MOST_DRIFT = 0.2  # of a mask's radius, by which refining may change that radius or move its middle
+
+
+def for_click(image: NDArray[Any], options: Options, point: Floats, others: Floats, aligner: Aligner) -> Contour:
+    """`others` is (k, 2): the other clicks, which lie outside the object."""
+    distances = np.hypot(*(others - point).T)
+    nearest = np.argsort(distances) if len(others) <= _MOST_RIVALS else distances.argpartition(_MOST_RIVALS)
+    side = max(_SIDE_IN_GAPS * distances.min(initial=np.inf), _LEAST_SIDE)
+    while True:
+        top, left, bottom, right = map(
+            round, window_around((point[0], point[1]), min(side, max(image.shape)), image.shape)
+        )
+        crop, corner = image[top:bottom, left:right], np.array([top, left])
+        spot, *rivals = (
+            (row, column) for row, column in (np.vstack([point, others[nearest[:_MOST_RIVALS]]]) - corner).tolist()
+        )
+        found = _searched(crop, options.request(crop.shape, spot, None), tuple(rivals), aligner)
+        # Where the window ends and the image does not, the object may go on.
+        walls = np.array([[top > 0, left > 0], [bottom < image.shape[0], right < image.shape[1]]])
+        gaps = np.array(
+            [found.points.min(0, initial=np.inf), np.subtract(crop.shape[:2], found.points.max(0, initial=0))]
+        )
+        is_cut = (gaps[walls] < 0.02 * side).any() or (not len(found.points) and side < 3 * _LEAST_SIDE)
+        if not (is_cut and walls.any()):
+            break
+        side *= 2.5
+    if len(found.points) and distances.min(initial=np.inf) < _CROWDED * np.sqrt(found.area / np.pi):
+        # Among neighbours, the dark between them passes for a rim. A box tells the two apart better.
+        low, high = found.points.min(0), found.points.max(0) + 1
+        slack = _SLACK * (high - low) + 1
+        boxed = _searched(
+            crop, options.request(crop.shape, spot, [*low - slack, *high + slack]), tuple(rivals), aligner
+        )
+        found = boxed if boxed.status is Status.CONVERGED else found
+    return _placed(found, corner, image.shape)
+
+
+def _searched(image: NDArray[Any], request: Request, rivals: tuple[Point, ...], aligner: Aligner) -> Contour:
+    found = Search(image, request._replace(rivals=rivals), aligner).result()
+    # Every outline around this click may hold another too.
+    return Search(image, request, aligner).result() if rivals and not len(found.points) else found
+
+
+def _placed(contour: Contour, corner: NDArray[Any], shape: tuple[int, ...]) -> Contour:
+    runners_up = tuple(_placed(each, corner, shape) for each in contour.runners_up)
+    return dataclasses.replace(
+        contour, points=contour.points + corner, shape=(shape[0], shape[1]), runners_up=runners_up
+    )
+
+
+def for_mask(image: NDArray[Any], outline: Floats, refiner: Refiner) -> Contour:
+    """The mask's own outline, unless there is a boundary close by."""
+    radius = np.sqrt(abs(measure(outline)[1]) / np.pi)
+    unrefined = Contour(outline.T.copy(), (image.shape[0], image.shape[1]), Status.UNPOLISHED, 0)
+    if radius < 2:
+        return unrefined
+    top, left, bottom, right = outset.window_around(outline, 30 + radius, *image.shape[:2])
+    refined = _placed(
+        refiner(image[top:bottom, left:right], outline.T - (top, left)), np.array([top, left]), image.shape
+    )
+    if refined.status is not Status.CONVERGED:
+        return unrefined
+    drift = max(abs(np.sqrt(refined.area / np.pi) - radius), np.hypot(*(refined.points.mean(0) - outline.mean(1))))
+    return refined if drift < 1 + _MOST_DRIFT * radius else unrefined

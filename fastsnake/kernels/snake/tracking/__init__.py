@@ -1,0 +1,1 @@
+"""Follow an outline from frame to frame by how its surroundings looked."""

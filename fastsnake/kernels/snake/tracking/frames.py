@@ -1,0 +1,219 @@
+"""One frame of tracking."""
+
+import math
+
+import numpy as np
+
+from fastsnake.kernels.anneal import frame_bounds
+from fastsnake.kernels.compiler import Floats, Record, Singles, helper, kernel, section, signed
+from fastsnake.kernels.curves import Bounds, measure, resample, side_length, wrapped
+from fastsnake.kernels.loops import remove_loops
+from fastsnake.kernels.pixels import Picture
+from fastsnake.kernels.snake.curve import find_normals
+from fastsnake.kernels.snake.outset import bounds_of
+from fastsnake.kernels.snake.search import mean_places
+from fastsnake.kernels.snake.tracking import boundary
+from fastsnake.kernels.snake.tracking.model import MARKS_PER_POINT, MOST_CELLS, Memory
+from fastsnake.kernels.snake.tracking.motion import BLOCK, fit_motion, mean_of, moved, scan
+from fastsnake.kernels.snake.tracking.sight import in_cells, look, sample_profiles, split, value_at
+from fastsnake.kernels.vector import WIDE, load, splat, store
+from fastsnake.kernels.views import carve
+
+CELLS_PER_RADIUS = 20
+NEAR, FAR = BLOCK // 2, 2 * BLOCK  # cells that a scan reaches
+Shift = tuple[float, float]
+_MARGIN = 10  # cells around the outline and the scan
+_STEPS_PER_RADIUS, _MARK_DEPTH = 25, 4.8  # the second is in steps
+# For a match on the inner side and on the outer, which changes more; and against a move to the end of a profile.
+_LAST_BITS, _KEY_BITS, _RIM_BITS, _PRIOR_BITS = (2.4, 2.0), (6.4, 2.0), (3.0, 3.2), 15.0
+_REST, _MOST_PASSES = 0.55, 4  # the first is a mean move, in steps
+_SMOOTHING = 0.02
+
+
+@helper
+def _step(state: Record) -> float:
+    """Between a profile's samples."""
+    return max(state.radius / _STEPS_PER_RADIUS, 0.6 * state.cell)
+
+
+@kernel
+def cell_for(points: Floats, radius: float) -> int:
+    top, left, bottom, right = bounds_of(points)
+    widest = max(bottom - top, right - left) / (MOST_CELLS - 2 * (FAR + _MARGIN) - 4)
+    return max(round(radius / CELLS_PER_RADIUS), int(widest) + 1)
+
+
+@kernel
+def _sample(memory: Memory, state: Record, points: Floats, reach: int, profiles: Singles) -> None:
+    steps, step = memory.steps, _step(state)
+    find_normals(points, points.size > 0, signed(1), steps)
+    for point in range(points.shape[1]):
+        steps[0, point], steps[1, point] = step * steps[0, point], step * steps[1, point]
+    sample_profiles(memory.planes, state, points, steps, reach, profiles)
+
+
+@section
+def _remember(memory: Memory, state: Record, share: float) -> None:
+    """Take the look of the last outline in the sight, and move the key that share of the way to it."""
+    (points, marks, profiles, key), steps = memory.last, memory.steps
+    _sample(memory, state, points, signed(boundary.SIDE), profiles)
+    channels, tones = len(marks) - 2, memory.ribbon[profiles.size :]
+    perimeter, area = measure(points)
+    thickness = 2 * abs(area) / ((perimeter + 1e-9) * _step(state))
+    depths = _MARK_DEPTH, -1.0, -0.45 * thickness, 1.0, -_MARK_DEPTH, -0.85 * thickness
+    for mark in range(marks.shape[1]):
+        point, depth = mark // MARKS_PER_POINT, depths[mark % len(depths)]
+        marks[0, mark] = points[0, point] + depth * steps[0, point]
+        marks[1, mark] = points[1, point] + depth * steps[1, point]
+        row, column = in_cells(state, marks[0, mark], marks[1, mark])
+        (top, down), (left, across) = split(row, state.height), split(column, state.width)
+        for channel in range(channels):
+            at = (channel * state.height + top) * state.width + left
+            marks[2 + channel, mark] = value_at(memory.planes, at, state.width, down, across)[0]
+    boundary.fit_tones(key, profiles, channels, memory.ribbon, tones)
+    for at in range(0, key.size, WIDE):
+        old = load(key, at, WIDE) * tones[0] + tones[1 + at * channels // key.size]
+        store(key, at, old * (1 - share) + load(profiles, at, WIDE) * share)
+
+
+@kernel
+def seek(
+    picture: Picture, memory: Memory, state: Record, guess: Shift, reach: int, is_strict: bool
+) -> tuple[float, float, float]:
+    """The best shift of the last outline near `guess`, and the marks' correlation there; NaN for a bad pixel."""
+    (top, left, bottom, right), cell = bounds_of(memory.last.points), cell_for(memory.last.points, state.radius)
+    margin = (reach + _MARGIN) * cell
+    bounds = top + guess[0] - margin, left + guess[1] - margin, bottom + guess[0] + margin, right + guess[1] + margin
+    if not look(picture, bounds, cell, state, memory.lines, memory.planes):
+        return 0.0, 0.0, math.nan
+    return scan(memory.planes, state, memory.last.marks, guess, reach, is_strict, memory.links)
+
+
+@kernel
+def carry(picture: Picture, memory: Memory, state: Record, guess: Shift, enough: float) -> float:
+    """Set `memory.points` to the last outline, moved as its marks have. Returns their correlation, or NaN.
+
+    It looks further afield unless the marks correlate `enough` near `guess`. A negative `enough` is for a lost object.
+    """
+    last, points, motion = memory.last.points, memory.points, memory.motion
+    is_lost = enough < 0
+    found = seek(picture, memory, state, guess, signed(NEAR), is_lost)
+    is_at_rim = max(abs(found[0] - guess[0]), abs(found[1] - guess[1])) > (NEAR - 1.5) * state.cell
+    if not is_lost and (is_at_rim or found[2] < enough):
+        # It may as well have stopped, or bounced.
+        found = seek(picture, memory, state, (0.3 * guess[0], 0.3 * guess[1]), signed(FAR), is_lost)
+    if math.isnan(found[2]):
+        return math.nan
+    for axis in range(2):
+        motion[axis, 0], motion[axis, 1], motion[axis, 2], motion[2, axis] = found[axis], 0, 0, mean_of(last[axis])
+    frame = frame_bounds(picture.source.height, picture.source.width)
+    fit = fit_motion(memory.planes, state, memory.last.marks, frame, memory.spare, motion)
+    for point in range(points.shape[1]):
+        points[0, point], points[1, point] = moved(motion, last[0, point], last[1, point])
+    return fit
+
+
+@helper
+def _is_in(frame: Bounds, points: Floats, point: int) -> bool:
+    return frame[0] <= points[0, point] <= frame[2] and frame[1] <= points[1, point] <= frame[3]
+
+
+@section
+def _bend(memory: Memory, state: Record, frame: Bounds, points: Floats) -> tuple[float, float, float, float, float]:
+    """Move each point along its normal to where its look is now. Returns the mean move, in steps.
+
+    After that come what `settle` returns of the profiles, and the share in the frame.
+    """
+    count, size = points.shape[1], memory.last.key.size
+    padded, rest = memory.ribbon[: size + 2 * WIDE], memory.ribbon[size + 2 * WIDE :]
+    scores, scratch = rest[: count * WIDE], rest[count * WIDE :]
+    steps, moves, pins = memory.steps, memory.moves[0], memory.moves[1]
+    _sample(memory, state, points, signed(boundary.FURTHEST + boundary.SIDE - 1), padded[WIDE : WIDE + size])
+    for at in range(0, scores.size, WIDE):
+        store(scores, at, splat(0, WIDE))
+    boundary.add_matches(memory.last.profiles, padded, _LAST_BITS, scratch, scores)
+    evenness = boundary.add_matches(memory.rim, padded, _RIM_BITS, scratch, scores)[0]
+    likeness, contrast = boundary.add_matches(memory.last.key, padded, _KEY_BITS, scratch, scores)
+    inside = count
+    for point in range(count):
+        if not _is_in(frame, points, point):
+            inside -= 1
+            store(scores, point * WIDE, splat(0, WIDE))
+    mean_places(scores, pins, count > 0, 1.0, 1.0, 0.0, _PRIOR_BITS, scratch, moves)
+    total = 0.0
+    for point in range(count):
+        total += abs(moves[point])
+        for axis in range(2):
+            points[axis, point] += moves[point] * steps[axis, point]
+    return total / count, likeness, evenness, contrast, inside / count
+
+
+@section
+def _smooth(points: Floats, share: float, spare: Floats) -> None:
+    """By the fourth difference, which takes off ripples and leaves the size."""
+    count = points.shape[1]
+    for line in points:
+        for point in range(count):
+            near = line[wrapped(point - 1, count)] + line[wrapped(point + 1, count)]
+            spare[point] = (
+                6 * line[point] - 4 * near + line[wrapped(point - 2, count)] + line[wrapped(point + 2, count)]
+            )
+        for point in range(count):
+            line[point] -= share * spare[point]
+
+
+@section
+def _adopt(memory: Memory, points: Floats) -> None:
+    """Make it the last outline. If it has loops or uneven sides it is resampled, and the key follows its points."""
+    last, count = memory.last.points, points.shape[1]
+    path = carve(memory.spare, 0, np.float64, (3, count + 1))
+    first, end = remove_loops(points, count > 0, 1.0, path, memory.links)
+    mean_side, is_even = measure(points)[0] / count, end - first == count
+    for point in range(count):
+        is_even &= 0.45 * mean_side < side_length(points, point) < 1.7 * mean_side
+        last[0, point], last[1, point] = points[0, point], points[1, point]
+    if is_even or end - first < 3:
+        return
+    kept = carve(memory.spare, 4 * count, np.float64, (2, end - first))
+    for point in range(first, end):
+        kept[0, point - first], kept[1, point - first] = path[0, point], path[1, point]
+    resample(kept, last)
+    for at in range(0, memory.last.key.size, WIDE):
+        store(memory.ribbon, at, load(memory.last.key, at, WIDE))
+    for point in range(count):
+        least, nearest = math.inf, 0
+        for other in range(count):
+            square = (last[0, point] - points[0, other]) ** 2 + (last[1, point] - points[1, other]) ** 2
+            least, nearest = (square, other) if square < least else (least, nearest)
+        for start in range(0, memory.last.key.size, count * WIDE):
+            store(memory.last.key, start + point * WIDE, load(memory.ribbon, start + nearest * WIDE, WIDE))
+
+
+@kernel
+def settle(memory: Memory, state: Record, frame: Bounds) -> tuple[int, bool, float, float, float, float, float]:
+    """Bend `memory.points` until they rest.
+
+    Returns the passes taken; whether they rest; their profiles' correlation with the key and with the rim, and their
+    contrast; the share of them in the frame; and their radius.
+    """
+    points, passes, seen = memory.points, 0, (math.inf, 0.0, 0.0, 0.0, 0.0)
+    while seen[0] > _REST and passes < _MOST_PASSES:
+        seen, passes = _bend(memory, state, frame, points), passes + 1
+        _smooth(points, _SMOOTHING, memory.moves[0])
+    return passes, seen[0] <= _REST, seen[1], seen[2], seen[3], seen[4], math.sqrt(max(measure(points)[1], 0) / math.pi)
+
+
+@kernel
+def accept(memory: Memory, state: Record, frame: Bounds, share: float, out: Floats) -> Shift:
+    """Make `memory.points` the last outline, and move the key that share of the way to its look.
+
+    `out` (n, 2) gets its points, within the frame. Returns how far it has moved.
+    """
+    points, last = memory.points, memory.last.points
+    shift = mean_of(points[0]) - mean_of(last[0]), mean_of(points[1]) - mean_of(last[1])
+    _adopt(memory, points)
+    _remember(memory, state, share)
+    for point in range(len(out)):
+        for axis in range(2):
+            out[point, axis] = min(max(last[axis, point], frame[axis]), frame[2 + axis])
+    return shift
