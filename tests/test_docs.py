@@ -16,6 +16,11 @@ ROOT = Path(__file__).parents[1]
         "docs/solvers.md",
         "docs/alignment.md",
         "docs/linalg.md",
+        "docs/migration.md",
+        "docs/tracking.md",
+        "docs/many.md",
+        "docs/embedding.md",
+        "docs/batches.md",
     ],
 )
 def test_examples_run(page, monkeypatch):

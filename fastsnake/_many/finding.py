@@ -18,7 +18,7 @@ from fastsnake.kernels.snake import outset
 from fastsnake.refinement import Refiner
 
 _LEAST_SIDE, _SIDE_IN_GAPS = 96, 4  # of a click's first window: in px, and in distances to the nearest other click
-_MOST_RIVALS = 12
+_MOST_RIVALS, _DOUBTFUL = 12, 0.35
 _CROWDED, _SLACK = 3.5, 0.06  # radii to the nearest other click; and of a box, on each side
 _MOST_DRIFT = 0.2  # of a mask's radius, by which refining may change that radius or move its middle
 
@@ -46,14 +46,15 @@ def for_click(image: NDArray[Any], options: Options, point: Floats, others: Floa
         if not (is_cut and walls.any()):
             break
         side *= 2.5
-    if len(found.points) and distances.min(initial=np.inf) < _CROWDED * np.sqrt(found.area / np.pi):
-        # Among neighbours, the dark between them passes for a rim. A box tells the two apart better.
+    is_doubtful = (found.confidence or 0) < _DOUBTFUL
+    if len(found.points) and (is_doubtful or distances.min(initial=np.inf) < _CROWDED * np.sqrt(found.area / np.pi)):
+        # Among neighbours, the dark between them passes for a rim, or for an object. A box tells these apart better.
         low, high = found.points.min(0), found.points.max(0) + 1
         slack = _SLACK * (high - low) + 1
         boxed = _searched(
             crop, options.request(crop.shape, spot, [*low - slack, *high + slack]), tuple(rivals), aligner
         )
-        found = boxed if boxed.status is Status.CONVERGED else found
+        found = boxed if boxed.status is Status.CONVERGED or is_doubtful else found
     return _placed(found, corner, image.shape)
 
 

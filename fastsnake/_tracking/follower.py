@@ -54,6 +54,7 @@ class Follower:
         memory.last.points[:] = memory.points
         self.seek(frame, (0.0, 0.0), frames.NEAR)
         self.first = self.accept(radius, 1.0)[0]
+        memory.last.first[:] = memory.last.profiles
         profiles = memory.last.profiles.reshape(channels, -1, WIDE)
         memory.rim.reshape(profiles.shape)[:] = profiles.mean(1, keepdims=True)
 
@@ -105,7 +106,9 @@ def allocate(count: int, channels: int, width: int) -> model.Memory:
         return array
 
     return model.Memory(
-        last=model.Look(np.zeros((2, count)), np.zeros((2 + channels, marks)), singles(size), singles(size)),
+        last=model.Look(
+            np.zeros((2, count)), np.zeros((2 + channels, marks)), singles(size), singles(size), singles(size)
+        ),
         rim=singles(size),
         points=np.zeros((2, count)),
         planes=aligned_singles(2 * channels * model.MOST_CELLS**2),

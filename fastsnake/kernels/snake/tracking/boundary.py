@@ -92,3 +92,17 @@ def add_matches(
         gain = bits[0] / (inner + 1) + bits[1] / (outer + 1)
         store(scores, at, load(scores, at, WIDE) + where_less(within(ramp(WIDE) + 1, FURTHEST), 0.5, 0, gain))
     return correlation, math.sqrt(variance)
+
+
+@kernel
+def blend(source: Singles, target: Singles, channels: int, share: float, least: float, scratch: Singles) -> None:
+    """Move `target` that share of the way to `source`: less if they correlate under `least` + 0.2, and not below it.
+
+    The result has the tones of `source` if `least` is negative, and else keeps its own.
+    """
+    tones, (old, new) = scratch[source.size :], (target, source) if least < 0 else (source, target)
+    share *= min(max(5 * (fit_tones(old, new, channels, scratch, tones)[0] - least), 0.0), 1.0)
+    weight = 1 - share if least < 0 else share
+    for at in range(0, target.size, WIDE):
+        toned = _expected(old, at, tones, at * channels // target.size)
+        store(target, at, toned * weight + load(new, at, WIDE) * (1 - weight))

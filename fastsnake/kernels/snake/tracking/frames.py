@@ -6,7 +6,7 @@ import numpy as np
 
 from fastsnake.kernels.anneal import frame_bounds
 from fastsnake.kernels.compiler import Floats, Record, Singles, helper, kernel, section, signed
-from fastsnake.kernels.curves import Bounds, measure, resample, side_length, wrapped
+from fastsnake.kernels.curves import Bounds, confine, measure, resample, side_length, wrapped
 from fastsnake.kernels.loops import remove_loops
 from fastsnake.kernels.pixels import Picture
 from fastsnake.kernels.snake.curve import find_normals
@@ -27,7 +27,7 @@ _STEPS_PER_RADIUS, _MARK_DEPTH = 25, 4.8  # the second is in steps
 # For a match on the inner side and on the outer, which changes more; and against a move to the end of a profile.
 _LAST_BITS, _KEY_BITS, _RIM_BITS, _PRIOR_BITS = (2.4, 2.0), (6.4, 2.0), (3.0, 3.2), 15.0
 _REST, _MOST_PASSES = 0.55, 4  # the first is a mean move, in steps
-_SMOOTHING = 0.02
+_SMOOTHING, _HOMING = 0.02, 0.06
 
 
 @helper
@@ -55,9 +55,9 @@ def _sample(memory: Memory, state: Record, points: Floats, reach: int, profiles:
 @section
 def _remember(memory: Memory, state: Record, share: float) -> None:
     """Take the look of the last outline in the sight, and move the key that share of the way to it."""
-    (points, marks, profiles, key), steps = memory.last, memory.steps
+    (points, marks, profiles, key, first), steps = memory.last, memory.steps
     _sample(memory, state, points, signed(boundary.SIDE), profiles)
-    channels, tones = len(marks) - 2, memory.ribbon[profiles.size :]
+    channels = len(marks) - 2
     perimeter, area = measure(points)
     thickness = 2 * abs(area) / ((perimeter + 1e-9) * _step(state))
     depths = _MARK_DEPTH, -1.0, -0.45 * thickness, 1.0, -_MARK_DEPTH, -0.85 * thickness
@@ -70,10 +70,10 @@ def _remember(memory: Memory, state: Record, share: float) -> None:
         for channel in range(channels):
             at = (channel * state.height + top) * state.width + left
             marks[2 + channel, mark] = value_at(memory.planes, at, state.width, down, across)[0]
-    boundary.fit_tones(key, profiles, channels, memory.ribbon, tones)
-    for at in range(0, key.size, WIDE):
-        old = load(key, at, WIDE) * tones[0] + tones[1 + at * channels // key.size]
-        store(key, at, old * (1 - share) + load(profiles, at, WIDE) * share)
+    boundary.blend(profiles, key, channels, share, -math.inf, memory.ribbon)
+    # Without a pull back to the start, the outline would wander off over a few thousand frames.
+    boundary.blend(first, key, channels, _HOMING, 0.5, memory.ribbon)
+    boundary.blend(memory.rim, key, channels, _HOMING, 0.7, memory.ribbon)
 
 
 @kernel
@@ -178,15 +178,18 @@ def _adopt(memory: Memory, points: Floats) -> None:
     for point in range(first, end):
         kept[0, point - first], kept[1, point - first] = path[0, point], path[1, point]
     resample(kept, last)
-    for at in range(0, memory.last.key.size, WIDE):
-        store(memory.ribbon, at, load(memory.last.key, at, WIDE))
     for point in range(count):
-        least, nearest = math.inf, 0
+        least = math.inf
         for other in range(count):
             square = (last[0, point] - points[0, other]) ** 2 + (last[1, point] - points[1, other]) ** 2
-            least, nearest = (square, other) if square < least else (least, nearest)
-        for start in range(0, memory.last.key.size, count * WIDE):
-            store(memory.last.key, start + point * WIDE, load(memory.ribbon, start + nearest * WIDE, WIDE))
+            if square < least:
+                least, memory.links[point] = square, other
+    for profiles in (memory.last.key, memory.last.first):
+        for at in range(0, profiles.size, WIDE):
+            store(memory.ribbon, at, load(profiles, at, WIDE))
+        for start in range(0, profiles.size, count * WIDE):
+            for point in range(count):
+                store(profiles, start + point * WIDE, load(memory.ribbon, start + memory.links[point] * WIDE, WIDE))
 
 
 @kernel
@@ -207,13 +210,14 @@ def settle(memory: Memory, state: Record, frame: Bounds) -> tuple[int, bool, flo
 def accept(memory: Memory, state: Record, frame: Bounds, share: float, out: Floats) -> Shift:
     """Make `memory.points` the last outline, and move the key that share of the way to its look.
 
-    `out` (n, 2) gets its points, within the frame. Returns how far it has moved.
+    `out` (n, 2) gets it evenly spaced, within the frame. Returns how far it has moved.
     """
     points, last = memory.points, memory.last.points
     shift = mean_of(points[0]) - mean_of(last[0]), mean_of(points[1]) - mean_of(last[1])
     _adopt(memory, points)
     _remember(memory, state, share)
+    resample(last, points)
+    confine(points, frame)
     for point in range(len(out)):
-        for axis in range(2):
-            out[point, axis] = min(max(last[axis, point], frame[axis]), frame[2 + axis])
+        out[point, 0], out[point, 1] = points[0, point], points[1, point]
     return shift

@@ -23,6 +23,7 @@ class Look(NamedTuple):
     marks: Floats  # (2 + channels, MARKS_PER_POINT * n): places on and around the object, and their values
     profiles: Singles
     key: Singles  # profiles that change only slowly, so that errors do not add up
+    first: Singles  # and those of the first frame
 
 
 class Memory(NamedTuple):

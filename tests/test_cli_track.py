@@ -1,0 +1,119 @@
+import csv
+from pathlib import Path
+
+import av
+import numpy as np
+import pytest
+from PIL import Image
+from typer.testing import CliRunner
+
+from fastsnake.cli import app
+
+ROWS, COLUMNS = np.indices((80, 120))
+STACK = np.uint8([40 + 150 * (np.hypot(ROWS - 40, COLUMNS - 30 - 5 * time) < 15) for time in range(12)])
+PICTURES = [Image.fromarray(frame) for frame in STACK]
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("frames").mkdir()
+    for index, picture in enumerate(PICTURES):
+        picture.copy().save(f"frames/t{index}.png")
+    Image.fromarray(STACK[0] > 100).save("mask.png")
+
+
+def run(*arguments):
+    return CliRunner().invoke(app, ["track", *arguments], env={"COLUMNS": "300"})
+
+
+def summary(name):
+    return list(csv.DictReader(Path(f"{name}_summary.csv").read_text().splitlines()))
+
+
+def assert_followed(result, name, count=12):
+    table = np.loadtxt(f"{name}.csv", delimiter=",", skiprows=1)
+    assert np.abs(np.hypot(table[:, 1] - 40, table[:, 2] - 30 - 5 * table[:, 0]) - 15).max() < 1.2
+    assert [round(float(row["col"])) for row in summary(name)] == list(range(30, 30 + 5 * count, 5))
+    assert f"{count} converged" in result.stdout
+
+
+def write_video(name, codec):
+    with av.open(name, "w") as video:
+        stream = video.add_stream(codec, rate=25, width=120, height=80, bit_rate=4_000_000)
+        for frame in [*(av.VideoFrame.from_ndarray(each, "gray") for each in STACK), None]:
+            video.mux(stream.encode(frame))
+
+
+WRITERS = {
+    "a.tif": lambda: PICTURES[0].save("a.tif", save_all=True, append_images=PICTURES[1:]),
+    "a.gif": lambda: PICTURES[0].convert("RGB").save("a.gif", save_all=True, append_images=PICTURES[1:]),
+    "a.npy": lambda: np.save("a.npy", STACK * 7.0),
+    "a.MP4": lambda: write_video("a.MP4", "mpeg4"),
+    "a.avi": lambda: write_video("a.avi", "ffv1"),
+}
+
+
+@pytest.mark.parametrize("name", WRITERS)
+def test_stacks_and_videos(name):
+    WRITERS[name]()
+    assert_followed(run(name, "--start", "mask.png"), "a_track")
+
+
+@pytest.mark.parametrize("start", [[], ["--point", "40,30"], ["--box", "20,10,60,50"], ["--circle", "41,31,19"]])
+def test_a_folder_with_each_kind_of_start(start):
+    assert_followed(run("frames", *start), "frames_track")
+
+
+def test_files_are_taken_by_their_numbers():
+    assert_followed(run(*sorted(map(str, Path("frames").iterdir())), "-o", "out/b.csv"), "out/b")
+
+
+def test_masks_among_the_frames():
+    for index in 0, 1:
+        Image.fromarray(STACK[index] > 100).save(f"frames/t{index}_mask.png")
+    assert "several series" in run("frames").stderr
+    assert_followed(run("frames", "--start", "frames/t0_mask.png"), "frames_track")
+
+
+def test_a_lost_frame_has_a_row_in_the_summary_alone():
+    Image.fromarray(0 * STACK[0]).save("frames/t5.png")
+    assert "11 converged, 1 lost" in run("frames").stdout
+    assert list(summary("frames_track")[5].values()) == ["5", "lost", "0.00", "", "", "", ""]
+
+
+def test_a_bad_frame_ends_the_track_and_the_rest_is_kept():
+    Path("frames/t7.png").write_text("no picture")
+    result = run("frames")
+    assert (result.exit_code, "t7.png, at frame 7" in result.stderr) == (1, True)
+    assert_followed(result, "frames_track", 7)
+
+
+def test_nothing_is_overwritten_unasked():
+    assert [run("frames", *more).exit_code for more in ([], [], ["--overwrite"])] == [0, 2, 0]
+    Path("start.csv").write_text("row,col\n20,10\n20,50\n60,50\n60,10\n")
+    assert "is an input" in run("frames", "--start", "start.csv", "-o", "start.csv", "--overwrite").stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["missing.mp4"], "No such file"),
+        (["text.mp4"], "cannot be read as video"),
+        (["colour.npy"], "a stack is"),
+        (["channels.tif"], "channels = 2 and frames = 6"),
+        (["frames", "--point", "500,2"], "outside"),
+        (["frames", "--circle", "1,2,3", "--point", "1,2"], "give one of"),
+    ],
+)
+def test_bad_input_writes_nothing(arguments, message):
+    Path("text.mp4").write_text("no video")
+    np.save("colour.npy", np.dstack(STACK[:3]))
+    PICTURES[0].save("channels.tif", save_all=True, append_images=PICTURES[1:], description="channels=2\nframes=6")
+    result = run(*arguments)
+    assert (result.exit_code > 0, message in result.stderr, list(Path().glob("*.csv"))) == (True, True, [])
+
+
+def test_warmup():
+    assert "compat: ready" in CliRunner().invoke(app, ["warmup", "Compat"]).stdout
+    assert CliRunner().invoke(app, ["warmup", "everything"]).exit_code == 2
