@@ -15,12 +15,12 @@ from bench import cases, peers, sequences, shapes
 REAL = ("car_shadow", "hela_nucleus")
 
 
-def dice_of(sequence):
+def dice_of(sequence, end=None):
     """The mean over the frames after the first that show the object. One in which it is lost scores 0."""
     frames = iter(sequence)
     tracker = fs.Tracker(*next(frames))
     results = [(tracker.update(frame).mask(), mask) for frame, mask in frames]
-    return float(np.mean([shapes.dice(*pair) for pair in results if pair[1].any()]))
+    return float(np.mean([shapes.dice(*pair) for pair in results[end and end - 40 : end] if pair[1].any()]))
 
 
 def scores(kind, count):
@@ -123,6 +123,11 @@ if __name__ == "__main__":
         every = scores(kind, 30)
         print(
             f"{kind}: mean {np.mean(every):.3f}, worst {min(every):.3f}", _beside_the_peer(kind) if kind in REAL else ""
+        )
+    for name in REAL if sequences.REAL.exists() else ():
+        frames = list(sequences.real(name))
+        print(
+            f"{name} to and fro, in its last 40 of 2,000 frames: {dice_of(frames[:1] + (frames[1:] + frames[-2::-1]) * 70, 2000):.3f}"
         )
     median, tail = 1e6 * np.percentile(latencies(10_000), (50, 99))
     print(f"10,000 frames: median {median:.0f} us, 99th percentile {tail:.0f} us, {memory_growth(10_000)} bytes gained")

@@ -100,6 +100,17 @@ def matching_profiles(rng):
     return kernel, lambda: reference_boundary.add_matches(old.astype(float), new.astype(float), (3, 2))
 
 
+def blending_profiles(rng):
+    source, noise = rng.normal(size=(2, rng.integers(1, 5), 24, 32)).astype(np.float32)
+    target, scratch = 2 * source + noise * np.float32(rng.uniform(1, 5)), np.empty(source.size + 32, np.float32)
+
+    def kernel():
+        boundary.blend(source.ravel(), (out := target.copy()).ravel(), len(source), 0.3, 0.5, scratch)
+        return out
+
+    return kernel, lambda: reference_boundary.blend(source.astype(float), target.astype(float), 0.3, 0.5)
+
+
 def distances(rng):
     points = shapes.random_outline(rng.choice(shapes.KINDS), rng, 60).T.copy() / 2
 
@@ -117,5 +128,6 @@ PAIRS = {
     scanning_shifts: 1e-4,
     fitting_motion: 1e-3,
     matching_profiles: 1e-3,
+    blending_profiles: 1e-4,
     distances: 1e-4,
 }

@@ -57,9 +57,10 @@ def options_of(function: Callable[..., Any], given: dict[str, Any], per_call: tu
     """The function's keyword defaults, with those that are given in their place."""
     defaults = function.__kwdefaults__ or {}
     for name in given:
-        if name in per_call or name not in defaults:
-            remedy = "give it to each call" if name in per_call else f"see help(fastsnake.{function.__name__})"
-            raise TypeError(f"{name} is not an option of this object; {remedy}")
+        if name in per_call:
+            raise TypeError(f"{name} is not an option here; give it to each call of a Refiner or Segmenter")
+        if name not in defaults:
+            raise TypeError(f"{name} is not an option of {function.__name__}, whose options apply here")
     return defaults | given
 
 

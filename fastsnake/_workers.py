@@ -89,8 +89,10 @@ class _Local(contextlib.AbstractContextManager["_Local"]):
     def outcome(self, future: futures.Future[Done]) -> Done:
         return future.result()
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
         self._executor.shutdown(cancel_futures=True)
+        if isinstance(error, futures.BrokenExecutor):
+            raise RuntimeError("a worker process died, perhaps for want of memory or of a __main__ guard") from error
 
 
 class _Cluster(contextlib.AbstractContextManager["_Cluster"]):

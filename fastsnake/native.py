@@ -47,6 +47,8 @@ def workspace(shape: tuple[int, ...], perimeter: float | None = None) -> Bytes:
 
     By default that is the image's own perimeter.
     """
+    if np.ndim(shape) != 1 or len(shape) not in (2, 3):
+        raise TypeError("shape must be an image's shape: (rows, columns) or (rows, columns, channels)")
     height, width = (whole_number(side, "each side of shape", MIN_SIDE, MAX_SIDE) for side in shape[:2])
     depth = 1 + (whole_number(shape[2], "the channels of shape", 1, 4) if len(shape) > 2 else 1)
     length = 2 * (height + width) if perimeter is None else real_number(perimeter, "perimeter", 1, MAX_POINTS)

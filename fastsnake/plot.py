@@ -45,7 +45,10 @@ def overlay_png(image: NDArray[Any], contour: Contour, note: str) -> bytes:
 
 
 def note_in(path: Path) -> str:
-    """That of an overlay, if the file is whole."""
-    with open_picture(path) as picture:
-        picture.verify()
-        return str(picture.info.get(_NOTE, ""))
+    """That of an overlay; empty if the file is not one, or not whole."""
+    try:
+        with open_picture(path) as picture:
+            picture.verify()
+            return str(picture.info.get(_NOTE, ""))
+    except (OSError, ValueError):
+        return ""

@@ -33,7 +33,8 @@ class Tracker:
     ----------
     first_frame : (rows, columns) or (rows, columns, 1 to 4) array
     start : mask, Contour or (n, 2) array
-        The object in that frame. A mask or a result is taken as it is. Points are a rough start, and are refined.
+        The object in that frame. A result, or a mask's largest piece, is taken as it is.
+        Points are a rough start, and are refined.
 
     Attributes
     ----------
@@ -61,10 +62,12 @@ class Tracker:
             raise ValueError("first_frame is blank around start, so there is nothing to follow")
         load_alignment()
         self._judge = Judge(first)
+        self._follower.state["rim_weight"] = self._judge.rim_weight
         self._recovery, self._exclusive = Recovery(self._follower, self._judge), Exclusive()
         self._velocity, self._before = (0.0, 0.0), frame
         self._probation = self._doubts = 0
-        self.contour = Contour(self._follower.first, self._shape, Status.CONVERGED, 0, confidence=1.0)
+        confidence = start.confidence if isinstance(start, Contour) and start.confidence is not None else 1.0
+        self.contour = Contour(self._follower.first, self._shape, Status.CONVERGED, 0, confidence=confidence)
 
     def update(self, frame: ArrayLike) -> Contour:
         """The object in the next frame, which must have the first one's shape and dtype.
@@ -104,11 +107,13 @@ class Tracker:
         points, (down, across) = self._follower.accept(fit.radius, 1.0 if self._probation else _KEY_RATE)
         if was_lost:
             self._velocity = 0.0, 0.0
+            self._judge.resize(fit)
         else:
             self._velocity = 0.6 * down + 0.3 * self._velocity[0], 0.6 * across + 0.3 * self._velocity[1]
             if self._judge.is_whole(fit) and not self._probation:
                 self._recovery.keep()
             self._judge.learn(fit)
+            self._follower.state["rim_weight"] = self._judge.rim_weight
         status, self._before = Status.CONVERGED if fit.is_at_rest else Status.ITERATION_LIMIT, frame
         self.contour = Contour(points, self._shape, status, fit.passes, confidence=min(max(fit.likeness, 0.0), 1.0))
         return self.contour

@@ -96,6 +96,12 @@ def test_a_killed_batch_leaves_whole_files_and_a_rerun_goes_on(pictures, tmp_pat
     assert contents(output) == expected
 
 
+def test_a_rerun_passes_over_its_own_overlays(pictures, tmp_path):
+    (tmp_path / "a.png").write_bytes(pictures[0].read_bytes())
+    first, second = (command(sorted(tmp_path.glob("*.png")), tmp_path) for _ in range(2))
+    assert (first.stdout.count("  wrote"), second.stdout.count("  kept"), second.exit_code) == (1, 1, 0)
+
+
 def test_a_rerun_keeps_only_what_is_still_right(pictures, tmp_path):
     image, output = tmp_path / "a.png", tmp_path / "out"
     image.write_bytes(pictures[0].read_bytes())

@@ -76,6 +76,25 @@ def test_masks_among_the_frames():
     assert_followed(run("frames", "--start", "frames/t0_mask.png"), "frames_track")
 
 
+@pytest.mark.parametrize(
+    ("namer", "message"),
+    [
+        (lambda index: f"t_{index / 4}s.png", None),
+        (lambda index: f"10-{(index + 55) // 60:02}-{(index + 55) % 60:02}.PNG", None),
+        (lambda index: f"t{index // 2}_c{index % 2}.png", "count more than frames"),
+        (lambda index: f"shot ({index}).png" if index else "shot.png", "several series"),
+    ],
+)
+def test_names_give_the_right_order_or_are_refused(namer, message):
+    for index in range(12):
+        Path(f"frames/t{index}.png").rename(f"frames/{namer(index)}")
+    result = run("frames")
+    if message:
+        assert message in result.stderr
+    else:
+        assert_followed(result, "frames_track")
+
+
 def test_a_lost_frame_has_a_row_in_the_summary_alone():
     Image.fromarray(0 * STACK[0]).save("frames/t5.png")
     assert "11 converged, 1 lost" in run("frames").stdout
@@ -102,6 +121,8 @@ def test_nothing_is_overwritten_unasked():
         (["text.mp4"], "cannot be read as video"),
         (["colour.npy"], "a stack is"),
         (["channels.tif"], "channels = 2 and frames = 6"),
+        (["shaped.tif"], "axis 0 = 6 and axis 1 = 2"),
+        (["unlisted.tif"], "holds 99 frames"),
         (["frames", "--point", "500,2"], "outside"),
         (["frames", "--circle", "1,2,3", "--point", "1,2"], "give one of"),
     ],
@@ -109,7 +130,9 @@ def test_nothing_is_overwritten_unasked():
 def test_bad_input_writes_nothing(arguments, message):
     Path("text.mp4").write_text("no video")
     np.save("colour.npy", np.dstack(STACK[:3]))
-    PICTURES[0].save("channels.tif", save_all=True, append_images=PICTURES[1:], description="channels=2\nframes=6")
+    notes = {"channels": "channels=2\nframes=6", "shaped": '{"shape": [6, 2, 80, 120]}', "unlisted": "images=99"}
+    for name, note in notes.items():
+        PICTURES[0].save(f"{name}.tif", save_all=True, append_images=PICTURES[1:], description=note)
     result = run(*arguments)
     assert (result.exit_code > 0, message in result.stderr, list(Path().glob("*.csv"))) == (True, True, [])
 

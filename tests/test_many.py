@@ -64,6 +64,22 @@ def test_two_clicks_on_one_object_share_it():
     assert_apart([each.points.T for each in contours])
 
 
+def test_a_box_within_an_object_stays_nested_and_a_repeated_box_yields_once():
+    image = 1.0 * disk(50, 60, 40) + disk(50, 60, 15)
+    contours = fs.segment_many(image, boxes=[(8, 18, 93, 103), (33, 43, 68, 78)])
+    assert (contours.label_image() != image).mean() < 0.01
+    contours = fs.segment_many(PAIR, boxes=[(32, 48, 68, 84), (33, 49, 68, 84)])
+    assert sorted(each.status for each in contours) == ["collapsed", "converged"]
+    assert dice(contours.label_image() > 0, disk(50, 65, 14)) > 0.95
+
+
+def test_clicks_in_a_sheet_of_cells_that_the_frame_cuts():
+    clicks = np.argwhere(np.ones((3, 3))) * (33, 40) + np.random.default_rng(0).integers(10, 26, (9, 2))
+    truth = np.hypot(ROWS[..., None] - clicks[:, 0], COLUMNS[..., None] - clicks[:, 1]).argmin(2) + 1
+    walls = ndimage.gaussian_filter(1.0 * (ndimage.morphological_gradient(truth, 2) > 0), 1)
+    assert crowds.scores(fs.segment_many(walls, points=clicks).label_image(), truth).min() > 0.7
+
+
 def test_a_large_object_beside_close_clicks_is_not_cut_off():
     rows, columns = np.indices((500, 500))
     large, small = np.hypot(rows - 250, columns - 220) < 150, np.hypot(rows - 250, columns - 388) < 10
@@ -87,7 +103,7 @@ def test_masks_become_smooth_to_a_fraction_of_a_pixel():
 @pytest.mark.parametrize("dtype", ["i8", "u8", "f8"])
 def test_labels_survive_where_the_image_shows_nothing(dtype):
     labels = (7 * disk(50, 40, 30) + 2**40 * disk(50, 40, 10) + 3 * (disk(10, 100, 8) | disk(97, 117, 8))).astype(dtype)
-    labels[0, 0], labels[50, 100:102] = 5, 9
+    labels[0, 0:6:2], labels[50, 100:102] = 5, 9
     contours = fs.segment_many(np.zeros(ROWS.shape), labels=labels)
     assert contours.labels == (3, 3, 5, 7, 9, 2**40 + 7)
     assert {each.status for each in contours} == {"unpolished"}

@@ -56,6 +56,28 @@ def test_prediction_keeps_to_the_object_when_a_twin_takes_its_place():
     assert error(tracker.update(disk(70, 110, 10) + disk(70, 135, 10)), 70, 135, 10) < 1.5
 
 
+@pytest.mark.parametrize(
+    "radii",
+    [
+        60 * 0.9 ** np.arange(22),
+        10 * 1.15 ** np.arange(13),
+        [15, 15, 33, 33],
+        np.sqrt(1600 - np.arange(-39, 40, 5) ** 2),
+    ],
+    ids=["shrinking", "growing", "jumping", "a sphere's slices"],
+)
+def test_changes_of_size(radii):
+    tracker = fs.Tracker(disk(70, 99, radii[0]), disk(70, 99, radii[0]) > 0.5)
+    assert min(dice(tracker.update(frame := disk(70, 99, radius)).mask(), frame > 0.5) for radius in radii[1:]) > 0.85
+
+
+@pytest.mark.parametrize("is_in_corner", [False, True])
+def test_an_object_that_enters_the_frame_is_taken_in_whole(is_in_corner):
+    frames = [disk(4 * time if is_in_corner else 70, 4 * time, 35) for time in range(16)]
+    tracker = fs.Tracker(frames[0], frames[0] > 0.5)
+    assert min(dice(tracker.update(frame).mask(), frame > 0.5) for frame in frames) > 0.94
+
+
 def test_a_long_run_neither_drifts_nor_grows():
     frames, mask = tracking.orbit((256, 256), 90)
     tracker = fs.Tracker(frames[0], mask)

@@ -17,7 +17,7 @@ from fastsnake.kernels.distance import fill_distances
 
 _MARGIN = 2  # px around an outline
 _NEAR = -2.5  # two whose depths add up to more somewhere might touch once either is traced again
-_GAP = 0.002  # px
+_GAP, _SLIVER = 0.002, 1.5  # px; the second is half a width
 
 Box = NDArray[np.intp]  # top, left, bottom, right; half-open
 
@@ -85,9 +85,14 @@ class _Plot:
         if self._holds(other) or other._holds(self):
             if self._claim.title is not None:  # one label lies in a hole of the other
                 return
-            # Both found the same object. It is cut midway between them, right across.
-            self._cut_from(other._seed)
-            other._cut_from(self._seed)
+            if self._claim.seed is None:  # the smaller is taken out of the larger
+                if np.count_nonzero(self._depths > 0) > np.count_nonzero(other._depths > 0):
+                    self._give_up(mine, other._depths[theirs])
+                else:
+                    other._give_up(theirs, self._depths[mine])
+            else:  # two clicks on one object, which is cut right across between them
+                self._cut_from(other._seed)
+                other._cut_from(self._seed)
         else:
             np.minimum(self._kept[mine], lead - _GAP, out=self._kept[mine])
             np.minimum(other._kept[theirs], -lead - _GAP, out=other._kept[theirs])
@@ -108,8 +113,13 @@ class _Plot:
         title = self._claim.outline if self._claim.title is None else self._claim.title
         return bool(encloses(title[None], other._seed)[0])
 
+    def _give_up(self, part: tuple[slice, ...], taken: Singles) -> None:
+        np.minimum(self._kept[part], -taken - _GAP, out=self._kept[part])
+        if self._kept.max() < max(_SLIVER, 0.08 * self._depths.max()):
+            self._kept[:] = -1
+
     def _cut_from(self, point: Point) -> None:
         away, middle = np.subtract(self._seed, point), np.add(self._seed, point) / 2 - self._box[:2]
-        rows, columns = np.indices(self._kept.shape, sparse=True)
+        rows, columns = np.arange(len(self._kept))[:, None], np.arange(self._kept.shape[1])
         beyond = ((rows - middle[0]) * away[0] + (columns - middle[1]) * away[1]) / (np.hypot(*away) + 1e-30)
         np.minimum(self._kept, beyond - _GAP, out=self._kept)

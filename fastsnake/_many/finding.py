@@ -46,6 +46,14 @@ def for_click(image: NDArray[Any], options: Options, point: Floats, others: Floa
         if not (is_cut and walls.any()):
             break
         side *= 2.5
+    if not len(found.points) and (gap := 0.8 * distances.min(initial=np.inf)) < side:
+        # In a sheet of cells none stands out, least of all one that the frame cuts.
+        found = _searched(
+            crop,
+            options.request(crop.shape, spot, [*np.subtract(spot, gap + 3), *np.add(spot, gap + 3)]),
+            tuple(rivals),
+            aligner,
+        )
     is_doubtful = (found.confidence or 0) < _DOUBTFUL
     if len(found.points) and (is_doubtful or distances.min(initial=np.inf) < _CROWDED * np.sqrt(found.area / np.pi)):
         # Among neighbours, the dark between them passes for a rim, or for an object. A box tells these apart better.

@@ -21,10 +21,10 @@ def outlines_of(labels: ArrayLike, shape: tuple[int, ...]) -> Iterator[tuple[int
         raise ValueError(f"labels has shape {values.shape}; it must have the image's shape, {shape}")
     for label, (top, left, bottom, right) in _boxes(values):
         pieces = list(pieces_of(values[top:bottom, left:right] == label))
-        least = min(max(area for area, _ in pieces), _LEAST_PIECE)
-        for area, points in pieces:
-            if area >= least:
-                yield int(label), _smoothed(points + np.array([[top], [left]]))
+        for _, points in [piece for piece in pieces if piece[0] >= _LEAST_PIECE] or [
+            max(pieces, key=lambda piece: piece[0])
+        ]:
+            yield int(label), _smoothed(points + np.array([[top], [left]]))
 
 
 def _boxes(values: NDArray[Any]) -> Iterator[tuple[Any, list[int]]]:
@@ -39,9 +39,7 @@ def _boxes(values: NDArray[Any]) -> Iterator[tuple[Any, list[int]]]:
     found, ends = values[rows, columns], columns + np.diff(starts, append=values.size)
     if not (np.isfinite(found) & (found >= 0) & (found < 2.0**63) & (found == np.floor(found))).all():
         require_finite(values, "labels")
-        raise ValueError(
-            "labels must be whole numbers, with 0 for the background; threshold a map of probabilities first"
-        )
+        raise ValueError("labels must be whole numbers and not negative, with 0 for the background")
     order = np.flatnonzero(found)
     order = order[np.argsort(found[order], kind="stable")]
     labels, firsts = np.unique(found[order], return_index=True)

@@ -17,9 +17,10 @@ from fastsnake.kernels.snake.tracking import boundary, frames, model, motion, si
 from fastsnake.kernels.snake.tracking.frames import Shift
 from fastsnake.kernels.vector import LANES, WIDE
 
+EVEN = 0.6  # above this, a boundary looks much the same all the way round
 _LEAST_POINTS, _MOST_POINTS = 24, 160
 _LEAST_RADIUS, _SPACING = 2.0, 2.5  # px; cells
-_seek, _carry = direct(frames.seek), direct(frames.carry)
+_look_around, _seek, _carry = direct(frames.look_around), direct(frames.seek), direct(frames.carry)
 _settle, _accept = direct(frames.settle), direct(frames.accept)
 
 
@@ -32,7 +33,7 @@ class Fit(NamedTuple):
     likeness: float  # the correlation of the key's profiles
     evenness: float  # and of the first frame's mean profile
     contrast: float  # of the profiles
-    in_frame: float  # the share of the points
+    in_frame: float  # the share of its area
     radius: float
 
 
@@ -52,11 +53,15 @@ class Follower:
         self.memory = memory = allocate(min(max(count, _LEAST_POINTS), _MOST_POINTS), channels, width)
         resample(outline, memory.points)
         memory.last.points[:] = memory.points
-        self.seek(frame, (0.0, 0.0), frames.NEAR)
-        self.first = self.accept(radius, 1.0)[0]
-        memory.last.first[:] = memory.last.profiles
+        self.look_at_points(frame, radius)
+        self.first = self.accept(radius, 0.0)[0]
+        memory.last.first[:] = memory.last.key[:] = memory.last.profiles
         profiles = memory.last.profiles.reshape(channels, -1, WIDE)
-        memory.rim.reshape(profiles.shape)[:] = profiles.mean(1, keepdims=True)
+        is_cut = ((self.first < 0.5) | (self.first > np.array([height, width]) - 1.5)).any(1)
+        memory.rim.reshape(profiles.shape)[:] = profiles[:, ~is_cut | is_cut.all()].mean(1, keepdims=True)
+        if is_cut.any() and _evenness(profiles[:, ~is_cut | is_cut.all()]) > EVEN:
+            memory.last.is_cut[:], memory.points[:] = is_cut, memory.last.points
+            self.accept(radius, 0.0)
 
     @property
     def cell(self) -> int:
@@ -65,18 +70,21 @@ class Follower:
 
     def seek(self, frame: NDArray[Any], guess: Shift, reach: int) -> tuple[float, float, float]:
         found = _seek(self._picture(frame), self.memory, self.state, guess, reach, True)
-        _require_number(found[2], frame)
+        if math.isnan(found[2]):
+            raise _bad_pixel_error(frame)
         return found
 
-    def look_at_points(self, frame: NDArray[Any]) -> None:
-        """With room for an outline that has grown."""
-        down, across = (self.memory.points.mean(1) - self.memory.last.points.mean(1)).tolist()
-        self.seek(frame, (down, across), frames.FAR)
+    def look_at_points(self, frame: NDArray[Any], radius: float) -> None:
+        """Around `memory.points`, at the scale of an object of that radius."""
+        self.state["radius"], memory = max(radius, _LEAST_RADIUS), self.memory
+        if not _look_around(self._picture(frame), memory.points, memory, self.state, (0.0, 0.0), frames.NEAR):
+            raise _bad_pixel_error(frame)
 
-    def fit(self, frame: NDArray[Any], guess: Shift, enough: float) -> Fit:
+    def fit(self, frame: NDArray[Any], guess: Shift, enough: float, is_lost: bool = False) -> Fit:
         """Leaves the outline in `memory.points`."""
-        match = _carry(self._picture(frame), self.memory, self.state, guess, enough)
-        _require_number(match, frame)
+        match = _carry(self._picture(frame), self.memory, self.state, guess, enough, is_lost)
+        if math.isnan(match):
+            raise _bad_pixel_error(frame)
         return self.settle(match)
 
     def settle(self, match: float) -> Fit:
@@ -92,10 +100,16 @@ class Follower:
         return as_picture(frame, self.offset, self.scale)
 
 
-def _require_number(correlation: float, frame: NDArray[Any]) -> None:
-    if math.isnan(correlation):
-        span = value_span(frame, "frame")
-        raise ValueError(f"frame spans {span:g}, far more than the first frame's contrast; replace its no-data values")
+def _evenness(profiles: NDArray[Any]) -> float:
+    """Their correlation with their mean."""
+    near = profiles[..., WIDE // 2 - boundary.SIDE : WIDE // 2 + boundary.SIDE + 1].astype(float)
+    return math.sqrt(near.mean(1).var(1).sum() / (near.var((1, 2)).sum() + 1e-30))
+
+
+def _bad_pixel_error(frame: NDArray[Any]) -> ValueError:
+    """One that is not finite raises an error of its own."""
+    span = value_span(frame, "frame")
+    return ValueError(f"frame spans {span:g}, far more than the first frame's contrast; replace its no-data values")
 
 
 def allocate(count: int, channels: int, width: int) -> model.Memory:
@@ -107,7 +121,12 @@ def allocate(count: int, channels: int, width: int) -> model.Memory:
 
     return model.Memory(
         last=model.Look(
-            np.zeros((2, count)), np.zeros((2 + channels, marks)), singles(size), singles(size), singles(size)
+            np.zeros((2, count)),
+            np.zeros((2 + channels, marks)),
+            singles(size),
+            singles(size),
+            singles(size),
+            np.zeros(count),
         ),
         rim=singles(size),
         points=np.zeros((2, count)),

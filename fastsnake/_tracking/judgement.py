@@ -1,8 +1,8 @@
 """Whether an outline is still on the object, going by how well it usually fits."""
 
-from fastsnake._tracking.follower import Fit
+from fastsnake._tracking.follower import EVEN, Fit
 
-_EVEN, _PLAIN = 0.6, 0.8  # above this, the first frame's boundary looked much the same all the way round
+_PLAIN = 0.8  # an evenness
 
 
 class Judge:
@@ -13,12 +13,18 @@ class Judge:
         self._contrast = first.contrast
         self._evenness, self._radius, self._in_frame = first.evenness, first.radius, first.in_frame
 
+    @property
+    def rim_weight(self) -> float:
+        """The more alike the boundary is all round, the less the outline need lean on its past, which makes it lag."""
+        return 1 + 20 * max(self._evenness - 0.9, 0)
+
     def is_lost(self, fit: Fit) -> bool:
         is_unlike = fit.match < max(0.6 * self.match, 0.3) or fit.likeness < max(0.55 * self._likeness, 0.3)
         is_less_like = fit.match < 0.9 * self.match or fit.likeness < 0.9 * self._likeness
         has_faded = fit.contrast < 0.35 * self._contrast and is_less_like
-        has_no_rim = self._evenness > _EVEN and fit.evenness < 0.55 * self._evenness
-        return is_unlike or has_faded or has_no_rim or fit.in_frame < 0.25 or fit.radius < max(0.3 * self._radius, 1)
+        has_no_rim = self._evenness > EVEN and fit.evenness < 0.55 * self._evenness
+        is_gone = fit.in_frame < 0.15 or fit.radius**2 * fit.in_frame < 1
+        return is_unlike or has_faded or has_no_rim or is_gone
 
     def is_slipping(self, fit: Fit) -> bool:
         """Whether part of the outline seems to have left a boundary that was plain to see."""
@@ -33,7 +39,7 @@ class Judge:
     def is_whole(self, fit: Fit) -> bool:
         """Whether this is a look to search for, should the object be lost."""
         is_typical = fit.likeness > 0.9 * self._likeness and fit.evenness > self._evenness - 0.1
-        return is_typical and fit.radius > 0.93 * self._radius and fit.in_frame > 0.95 * self._in_frame
+        return is_typical and fit.radius > 0.96 * self._radius and fit.in_frame > 0.95 * self._in_frame
 
     def is_same_look(self, fit: Fit) -> bool:
         return (
@@ -43,10 +49,10 @@ class Judge:
             and not self.is_lost(fit)
         )
 
-    def is_same_rim(self, fit: Fit) -> bool:
-        """Holds also if the object has turned or changed its shape."""
-        is_sized = 0.55 * self._radius < fit.radius < 1.8 * self._radius and fit.in_frame > 0.5
-        return is_sized and self._evenness > _EVEN and fit.evenness > 0.93 * self._evenness and self._is_as_bold(fit)
+    def is_same_rim(self, fit: Fit, growth: float = 1.8) -> bool:
+        """Holds also if the object has turned, changed its shape, or grown or shrunk by up to `growth` times."""
+        is_sized = 1 / growth < fit.radius / self._radius < growth and fit.radius > 1.5 and fit.in_frame > 0.5
+        return is_sized and self._evenness > EVEN and fit.evenness > 0.93 * self._evenness and self._is_as_bold(fit)
 
     def _merit(self, fit: Fit) -> float:
         ratio = fit.contrast / self._contrast
@@ -55,10 +61,13 @@ class Judge:
     def _is_as_bold(self, fit: Fit) -> bool:
         return 0.45 < fit.contrast / self._contrast < 2.5
 
+    def resize(self, fit: Fit) -> None:
+        self._radius = fit.radius
+
     def learn(self, fit: Fit) -> None:
         self.match += 0.2 * (fit.match - self.match)
         self._likeness += 0.1 * (fit.likeness - self._likeness)
         self._contrast += 0.1 * (fit.contrast - self._contrast)
         self._evenness += 0.02 * (fit.evenness - self._evenness)
-        self._radius += 0.03 * (fit.radius - self._radius)
+        self._radius += 0.1 * (fit.radius - self._radius)
         self._in_frame += 0.03 * (fit.in_frame - self._in_frame)

@@ -9,19 +9,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsnake._planes import shrink
-from fastsnake._search.regions import wound
+from fastsnake._search.regions import encloses, wound
 from fastsnake._tracking.follower import Fit, Follower
 from fastsnake._tracking.judgement import Judge
 from fastsnake.alignment import align
 from fastsnake.kernels.compiler import Floats
-from fastsnake.kernels.curves import resample
+from fastsnake.kernels.curves import measure, resample
 from fastsnake.kernels.snake.outset import window_around
-from fastsnake.kernels.snake.tracking.frames import FAR, NEAR, Shift
+from fastsnake.kernels.snake.tracking.frames import FAR, NEAR, Shift, cell_for
 from fastsnake.maps import edge_map
 from fastsnake.schedule import FastSchedule
 
 _NEAR_TILES, _FAR_TILES = 9, 40  # scanned in each frame: the nearest always, and the others in turn
 _MOST_TRIED = 3
+_RESIZINGS, _MOST_RESIZED, _RESIZING_PERIOD = (1.0, 0.55, 1.7, 2.8), 8.0, 3  # the last is in frames
 _SCHEDULE = FastSchedule(first_sigma=5.0, rate=0.7, iterations=5, final_iterations=5)
 
 
@@ -33,7 +34,7 @@ class Recovery:
         self._look, self._radius = copy.deepcopy(follower.memory.last), float(follower.state["radius"])
         self._tiles, self._turn = np.empty((0, 2)), 0
         self._before: NDArray[Any] | None = None
-        self._left_at = np.zeros(2)
+        self._left, self._left_at = self._look.points, np.zeros(2)  # the last outline, and its shift from the look
 
     def keep(self) -> None:
         _copy(self._follower.memory.last, self._look)
@@ -43,6 +44,7 @@ class Recovery:
         """`before` is the last frame that showed the object, unless it has been overwritten."""
         follower, centre = self._follower, self._look.points.mean(1)
         self._before, self._turn, self._left_at = before, 0, follower.memory.last.points.mean(1) - centre
+        self._left = follower.memory.last.points.copy()
         _copy(self._look, follower.memory.last)
         follower.state["radius"], pitch = self._radius, 2 * FAR * follower.cell - follower.cell
         rows, columns = (
@@ -71,10 +73,11 @@ class Recovery:
                 and not self._was_there((row, column), match)
             ):
                 tried.append((row, column))
-                fit = self.realign(frame, self._follower.fit(frame, (row, column), -1.0), math.inf)
+                fit = self.realign(frame, self._follower.fit(frame, (row, column), 0.0, is_lost=True), math.inf)
                 if self._judge.is_same_look(fit) or self._judge.is_same_rim(fit):
                     return fit
-        return None
+                self._follower.state["radius"] = self._radius
+        return self._resized(frame) if self._turn // _FAR_TILES % _RESIZING_PERIOD == 1 else None
 
     def _was_there(self, shift: Shift, match: float) -> bool:
         """Whether something as like the object stood about there, beside it, before it was lost."""
@@ -95,15 +98,38 @@ class Recovery:
     def better(self, frame: NDArray[Any], fit: Fit, outline: Floats, most_growth: float = math.inf) -> Fit:
         """Settle another outline, and leave the better of the two in the follower's `memory.points`."""
         follower, judge, points = self._follower, self._judge, self._follower.memory.points
-        first = points.copy()
-        resample(outline, points)
-        follower.look_at_points(frame)
-        other = follower.settle(fit.match)
+        first, radius = points.copy(), float(follower.state["radius"])
+        other = self._settled(frame, outline, fit.match)
         if judge.prefers(other, fit, most_growth):
             return other
         points[:] = first
-        follower.look_at_points(frame)
+        follower.look_at_points(frame, radius)
         return fit
+
+    def _resized(self, frame: NDArray[Any]) -> Fit | None:
+        """It may be where it was lost, but of another size."""
+        follower, middle = self._follower, self._left.mean(1, keepdims=True)
+        radius, best = _radius_of(self._left), None
+        for factor in _RESIZINGS:
+            start = middle + (self._left - middle) * factor
+            outline = _aligned(
+                frame, start, radius * factor, cell_for(start, radius * factor), follower.offset, follower.scale
+            )
+            if outline is not None and encloses(outline[None], (middle[0, 0], middle[1, 0]))[0]:
+                fit = self._settled(frame, outline, 0.0)
+                if self._judge.is_same_rim(fit, _MOST_RESIZED) and (best is None or fit.evenness > best[0]):
+                    best = fit.evenness, outline
+        follower.state["radius"] = self._radius
+        return best and self._settled(frame, best[1], 0.0)
+
+    def _settled(self, frame: NDArray[Any], outline: Floats, match: float) -> Fit:
+        resample(outline, self._follower.memory.points)
+        self._follower.look_at_points(frame, _radius_of(outline))
+        return self._follower.settle(match)
+
+
+def _radius_of(outline: Floats) -> float:
+    return math.sqrt(abs(measure(outline)[1]) / math.pi)
 
 
 def _copy(source: tuple[Any, ...], target: tuple[Any, ...]) -> None:

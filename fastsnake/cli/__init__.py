@@ -1,5 +1,6 @@
 """The `fastsnake` command. Commands import the library late, so that --help does not load Numba."""
 
+import logging
 import signal
 import warnings
 
@@ -24,4 +25,5 @@ def main() -> None:
     # Python's own handler would wait for the compiler. Files are replaced atomically, so dying at once is safe.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     warnings.filterwarnings("ignore", module="PIL")  # remarks on metadata; unreadable pixels are errors
+    logging.disable()  # Dask logs tracebacks for faults that the commands report in a line
     app()

@@ -45,7 +45,10 @@ def plan_outputs(images: list[Path], output: Path, suffixes: tuple[str, str], ot
     else:
         jobs = [Job(images[0], output, output.with_name(f"{output.stem}_overlay.png"))]
 
-    taken = {identity(path): "an input" for path in images + other_inputs}
+    # With the results beside the images, a rerun's *.png takes in the overlays too.
+    overlays = {identity(job.overlay) for job in jobs}
+    jobs = [job for job in jobs if not (identity(job.image) in overlays and note_in(job.image))]
+    taken = {identity(path): "an input" for path in [job.image for job in jobs] + other_inputs}
     for job in jobs:
         for path in job.contour, job.overlay:
             if (key := identity(path)) in taken:
@@ -119,10 +122,10 @@ def _earlier_summary(job: Job, key: bytes) -> str | None:
     """The overlay is written last, with a digest of the image, the settings and the contour's file."""
     if not (job.contour.is_file() and job.overlay.is_file()):
         return None
+    digest, _, summary = note_in(job.overlay).partition(" ")
     try:
-        digest, _, summary = note_in(job.overlay).partition(" ")
         return summary if digest == _digest(key, job.contour.read_bytes()).hex() else None
-    except (OSError, ValueError):
+    except OSError:
         return None
 
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import fastsnake as fs
-from fastsnake.cli.options import Overwrite, announcing_compilation, cause_of, numbers, usage_errors
+from fastsnake.cli.options import announcing_compilation, cause_of, numbers, usage_errors
 
 if TYPE_CHECKING:
     from fastsnake.contour import Contour
@@ -27,7 +27,7 @@ def track(
     circle: Annotated[str | None, _start(metavar="ROW,COL,RADIUS", help="A rough outline.")] = None,
     point: Annotated[str | None, _start(metavar="ROW,COL", help="A place on it.")] = None,
     box: Annotated[str | None, _start(metavar="TOP,LEFT,BOTTOM,RIGHT", help="A box around it.")] = None,
-    overwrite: Overwrite = False,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace earlier results.")] = False,
 ) -> None:
     """Follow an object from frame to frame, writing NAME_track.csv and NAME_track_summary.csv."""
     from fastsnake._workers import with_progress
@@ -39,7 +39,7 @@ def track(
         start_in = _starter(start, circle, point, box)
     with usage_errors(sources[0]):
         is_folder = len(sources) == 1 and sources[0].is_dir()
-        files = frames.frame_files(sources[0], start) if is_folder else frames.by_number(sources)
+        files = frames.frame_files(sources[0], start) if is_folder else frames.in_sequence(sources)
     with usage_errors():
         name = sources[0].resolve().name if is_folder else files[0].stem
         paths = _outputs(output, name, [*files, *([start] if start else [])], overwrite)
@@ -56,9 +56,13 @@ def track(
                 statuses = results.write_track(outlines, summary, first, contours)
         except OSError as error:
             faults.append(str(error))
-    if statuses:
+    if first is not None and statuses:
         counts = ", ".join(f"{count} {status}" for status, count in statuses.most_common())
-        typer.echo(f"{name}: {statuses.total()} frames: {counts}\n  wrote {paths[0]} and {paths[1]}")
+        span = str(files[0]) if len(files) == 1 else f"{files[0]} to {files[-1]}"
+        typer.echo(
+            f"{span}: frames {counts}; the start has area {first.area:.1f} px^2, confidence {first.confidence:.2f}"
+        )
+        typer.echo(f"  wrote {paths[0]} and {paths[1]}")
     for fault in faults:
         typer.echo(f"error: {fault}", err=True)
     raise typer.Exit(1 if faults else 0)
@@ -75,8 +79,14 @@ def _starter(path: Path | None, circle: str | None, point: str | None, box: str 
         curve = fs.circle((row, column), radius)
     else:
         spot = None if point is None else numbers(point, "--point", 2)
-        return partial(fs.segment, point=spot, box=None if box is None else numbers(box, "--box", 4))
+        return partial(_found, point=spot, box=None if box is None else numbers(box, "--box", 4))
     return lambda _: curve
+
+
+def _found(frame: Any, point: list[float] | None, box: list[float] | None) -> "Contour":
+    if not len((contour := fs.segment(frame, point=point, box=box)).points):
+        raise ValueError("no object was found in it; say where it is with --start or --circle")
+    return contour
 
 
 def _outputs(output: Path, name: str, inputs: list[Path], overwrite: bool) -> tuple[Path, Path]:
@@ -109,5 +119,5 @@ def _contours(files: list[Path], start_in: Callable[[Any], Any], faults: list[st
         except (OSError, ValueError, TypeError, EOFError) as error:
             faults.append(f"{path}, at frame {index}: {cause_of(error, path)}")
             return
-    if index == 0:
-        faults.append(f"{files[0]}: it holds no frames")
+    if index < 2:
+        faults.append(f"{files[0]}: it holds under two frames; is it one picture, or a stack saved as colours?")

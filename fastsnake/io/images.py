@@ -38,7 +38,9 @@ def open_picture(path: Source) -> Iterator[ImageFile.ImageFile]:
         with Image.open(path) as picture:
             yield picture
     except UnidentifiedImageError:
-        raise ValueError("it is not a picture, or not in a format and pixel type that Pillow reads") from None
+        raise ValueError(
+            "it is not a picture, or not in a format and pixel type that Pillow reads, as float64 is not"
+        ) from None
     except (Image.DecompressionBombError, SyntaxError) as error:
         raise ValueError(str(error)) from error
 

@@ -45,6 +45,14 @@ def curve_length(points: Floats, closed: bool) -> float:
 
 
 @helper
+def mean_of(values: Floats) -> float:
+    total = 0.0
+    for value in values:
+        total += value
+    return total / values.size
+
+
+@helper
 def confine(points: Floats, bounds: Bounds) -> None:
     for index in range(points.shape[1]):
         points[0, index] = min(max(points[0, index], bounds[0]), bounds[2])

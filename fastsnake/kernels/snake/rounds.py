@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from fastsnake.kernels.compiler import Floats, Record, helper, kernel, section, signed
-from fastsnake.kernels.curves import confine, curve_length, is_collapsed, measure
+from fastsnake.kernels.curves import confine, curve_length, is_collapsed, mean_of, measure
 from fastsnake.kernels.pentadiagonal import fill_stiffness
 from fastsnake.kernels.snake import model
 from fastsnake.kernels.snake.curve import LEAST_POINTS, find_normals, respace, undo_shrinkage, untangle
@@ -78,20 +78,12 @@ def begin_round(settings: Settings, memory: Memory, state: Record) -> None:
 
 
 @helper
-def _mean(values: Floats) -> float:
-    total = 0.0
-    for value in values:
-        total += value
-    return total / values.size
-
-
-@helper
 def _is_hovering(points: Floats, unit: float, state: Record) -> bool:
     """Whether many rounds have changed next to nothing, as when resampling blunts a tip that then grows back."""
     state.rounds += 1
     if state.rounds % _PATIENCE:
         return False
-    marks = measure(points)[1] / (8 * unit**2), _mean(points[0]) / unit, _mean(points[1]) / unit
+    marks = measure(points)[1] / (8 * unit**2), mean_of(points[0]) / unit, mean_of(points[1]) / unit
     change = 0.0
     for index in range(3):
         change, state.marks[index] = max(change, abs(marks[index] - state.marks[index])), marks[index]

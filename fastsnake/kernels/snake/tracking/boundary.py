@@ -96,13 +96,9 @@ def add_matches(
 
 @kernel
 def blend(source: Singles, target: Singles, channels: int, share: float, least: float, scratch: Singles) -> None:
-    """Move `target` that share of the way to `source`: less if they correlate under `least` + 0.2, and not below it.
-
-    The result has the tones of `source` if `least` is negative, and else keeps its own.
-    """
-    tones, (old, new) = scratch[source.size :], (target, source) if least < 0 else (source, target)
-    share *= min(max(5 * (fit_tones(old, new, channels, scratch, tones)[0] - least), 0.0), 1.0)
-    weight = 1 - share if least < 0 else share
+    """Move `target` that share of the way to `source` in its tones; less as their correlation nears `least`."""
+    tones = scratch[source.size :]
+    share *= min(max(5 * (fit_tones(source, target, channels, scratch, tones)[0] - least), 0.0), 1.0)
     for at in range(0, target.size, WIDE):
-        toned = _expected(old, at, tones, at * channels // target.size)
-        store(target, at, toned * weight + load(new, at, WIDE) * (1 - weight))
+        old = load(target, at, WIDE)
+        store(target, at, old + (_expected(source, at, tones, at * channels // target.size) - old) * share)

@@ -6,7 +6,7 @@ import numpy as np
 
 from fastsnake.kernels.anneal import frame_bounds
 from fastsnake.kernels.compiler import Floats, Record, Singles, helper, kernel, section, signed
-from fastsnake.kernels.curves import Bounds, confine, measure, resample, side_length, wrapped
+from fastsnake.kernels.curves import Bounds, confine, mean_of, measure, resample, side_length, wrapped
 from fastsnake.kernels.loops import remove_loops
 from fastsnake.kernels.pixels import Picture
 from fastsnake.kernels.snake.curve import find_normals
@@ -14,7 +14,7 @@ from fastsnake.kernels.snake.outset import bounds_of
 from fastsnake.kernels.snake.search import mean_places
 from fastsnake.kernels.snake.tracking import boundary
 from fastsnake.kernels.snake.tracking.model import MARKS_PER_POINT, MOST_CELLS, Memory
-from fastsnake.kernels.snake.tracking.motion import BLOCK, fit_motion, mean_of, moved, scan
+from fastsnake.kernels.snake.tracking.motion import BLOCK, fit_motion, moved, scan
 from fastsnake.kernels.snake.tracking.sight import in_cells, look, sample_profiles, split, value_at
 from fastsnake.kernels.vector import WIDE, load, splat, store
 from fastsnake.kernels.views import carve
@@ -27,6 +27,7 @@ _STEPS_PER_RADIUS, _MARK_DEPTH = 25, 4.8  # the second is in steps
 # For a match on the inner side and on the outer, which changes more; and against a move to the end of a profile.
 _LAST_BITS, _KEY_BITS, _RIM_BITS, _PRIOR_BITS = (2.4, 2.0), (6.4, 2.0), (3.0, 3.2), 15.0
 _REST, _MOST_PASSES = 0.55, 4  # the first is a mean move, in steps
+_FREED = 2.0  # steps from the frame, at which a cut point has found its boundary
 _SMOOTHING, _HOMING = 0.02, 0.06
 
 
@@ -34,6 +35,20 @@ _SMOOTHING, _HOMING = 0.02, 0.06
 def _step(state: Record) -> float:
     """Between a profile's samples."""
     return max(state.radius / _STEPS_PER_RADIUS, 0.6 * state.cell)
+
+
+@helper
+def _depth(frame: Bounds, side: int, points: Floats, point: int) -> float:
+    """How far inside that side of the frame the point lies."""
+    return (points[side % 2, point] - frame[side]) * (1 if side < 2 else -1)
+
+
+@helper
+def _least_depth(frame: Bounds, points: Floats, point: int) -> float:
+    least = math.inf
+    for side in range(4):
+        least = min(least, _depth(frame, side, points, point))
+    return least
 
 
 @kernel
@@ -55,7 +70,7 @@ def _sample(memory: Memory, state: Record, points: Floats, reach: int, profiles:
 @section
 def _remember(memory: Memory, state: Record, share: float) -> None:
     """Take the look of the last outline in the sight, and move the key that share of the way to it."""
-    (points, marks, profiles, key, first), steps = memory.last, memory.steps
+    (points, marks, profiles, key, first, is_cut), steps = memory.last, memory.steps
     _sample(memory, state, points, signed(boundary.SIDE), profiles)
     channels = len(marks) - 2
     perimeter, area = measure(points)
@@ -70,10 +85,25 @@ def _remember(memory: Memory, state: Record, share: float) -> None:
         for channel in range(channels):
             at = (channel * state.height + top) * state.width + left
             marks[2 + channel, mark] = value_at(memory.planes, at, state.width, down, across)[0]
-    boundary.blend(profiles, key, channels, share, -math.inf, memory.ribbon)
+    boundary.blend(profiles, key, channels, share, -2.0, memory.ribbon)
     # Without a pull back to the start, the outline would wander off over a few thousand frames.
     boundary.blend(first, key, channels, _HOMING, 0.5, memory.ribbon)
     boundary.blend(memory.rim, key, channels, _HOMING, 0.7, memory.ribbon)
+    # A cut point has yet to see its boundary, which should look like the rest.
+    for point in range(is_cut.size):
+        if is_cut[point]:
+            for target in (profiles, key, first):
+                for at in range(point * WIDE, key.size, is_cut.size * WIDE):
+                    store(target, at, load(memory.rim, at, WIDE))
+
+
+@kernel
+def look_around(picture: Picture, points: Floats, memory: Memory, state: Record, shift: Shift, reach: int) -> bool:
+    """At the points, shifted, with room for a scan. False for a bad pixel."""
+    (top, left, bottom, right), cell = bounds_of(points), cell_for(points, state.radius)
+    margin = (reach + _MARGIN) * cell
+    bounds = top + shift[0] - margin, left + shift[1] - margin, bottom + shift[0] + margin, right + shift[1] + margin
+    return look(picture, bounds, cell, state, memory.lines, memory.planes)
 
 
 @kernel
@@ -81,22 +111,18 @@ def seek(
     picture: Picture, memory: Memory, state: Record, guess: Shift, reach: int, is_strict: bool
 ) -> tuple[float, float, float]:
     """The best shift of the last outline near `guess`, and the marks' correlation there; NaN for a bad pixel."""
-    (top, left, bottom, right), cell = bounds_of(memory.last.points), cell_for(memory.last.points, state.radius)
-    margin = (reach + _MARGIN) * cell
-    bounds = top + guess[0] - margin, left + guess[1] - margin, bottom + guess[0] + margin, right + guess[1] + margin
-    if not look(picture, bounds, cell, state, memory.lines, memory.planes):
+    if not look_around(picture, memory.last.points, memory, state, guess, reach):
         return 0.0, 0.0, math.nan
     return scan(memory.planes, state, memory.last.marks, guess, reach, is_strict, memory.links)
 
 
 @kernel
-def carry(picture: Picture, memory: Memory, state: Record, guess: Shift, enough: float) -> float:
+def carry(picture: Picture, memory: Memory, state: Record, guess: Shift, enough: float, is_lost: bool) -> float:
     """Set `memory.points` to the last outline, moved as its marks have. Returns their correlation, or NaN.
 
-    It looks further afield unless the marks correlate `enough` near `guess`. A negative `enough` is for a lost object.
+    It looks further afield unless the marks correlate `enough` near `guess`. For a lost object it never does.
     """
     last, points, motion = memory.last.points, memory.points, memory.motion
-    is_lost = enough < 0
     found = seek(picture, memory, state, guess, signed(NEAR), is_lost)
     is_at_rim = max(abs(found[0] - guess[0]), abs(found[1] - guess[1])) > (NEAR - 1.5) * state.cell
     if not is_lost and (is_at_rim or found[2] < enough):
@@ -110,19 +136,17 @@ def carry(picture: Picture, memory: Memory, state: Record, guess: Shift, enough:
     fit = fit_motion(memory.planes, state, memory.last.marks, frame, memory.spare, motion)
     for point in range(points.shape[1]):
         points[0, point], points[1, point] = moved(motion, last[0, point], last[1, point])
+        for side in range(4 if memory.last.is_cut[point] else 0):
+            if _depth(frame, side, last, point) < _FREED * _step(state) and _depth(frame, side, points, point) > 0:
+                points[side % 2, point] = frame[side]
     return fit
 
 
-@helper
-def _is_in(frame: Bounds, points: Floats, point: int) -> bool:
-    return frame[0] <= points[0, point] <= frame[2] and frame[1] <= points[1, point] <= frame[3]
-
-
 @section
-def _bend(memory: Memory, state: Record, frame: Bounds, points: Floats) -> tuple[float, float, float, float, float]:
+def _bend(memory: Memory, state: Record, frame: Bounds, points: Floats) -> tuple[float, float, float, float]:
     """Move each point along its normal to where its look is now. Returns the mean move, in steps.
 
-    After that come what `settle` returns of the profiles, and the share in the frame.
+    After it come what `settle` returns of the profiles.
     """
     count, size = points.shape[1], memory.last.key.size
     padded, rest = memory.ribbon[: size + 2 * WIDE], memory.ribbon[size + 2 * WIDE :]
@@ -132,12 +156,11 @@ def _bend(memory: Memory, state: Record, frame: Bounds, points: Floats) -> tuple
     for at in range(0, scores.size, WIDE):
         store(scores, at, splat(0, WIDE))
     boundary.add_matches(memory.last.profiles, padded, _LAST_BITS, scratch, scores)
-    evenness = boundary.add_matches(memory.rim, padded, _RIM_BITS, scratch, scores)[0]
+    rim_bits = _RIM_BITS[0] * state.rim_weight, _RIM_BITS[1] * state.rim_weight
+    evenness = boundary.add_matches(memory.rim, padded, rim_bits, scratch, scores)[0]
     likeness, contrast = boundary.add_matches(memory.last.key, padded, _KEY_BITS, scratch, scores)
-    inside = count
     for point in range(count):
-        if not _is_in(frame, points, point):
-            inside -= 1
+        if _least_depth(frame, points, point) < 0:
             store(scores, point * WIDE, splat(0, WIDE))
     mean_places(scores, pins, count > 0, 1.0, 1.0, 0.0, _PRIOR_BITS, scratch, moves)
     total = 0.0
@@ -145,7 +168,7 @@ def _bend(memory: Memory, state: Record, frame: Bounds, points: Floats) -> tuple
         total += abs(moves[point])
         for axis in range(2):
             points[axis, point] += moves[point] * steps[axis, point]
-    return total / count, likeness, evenness, contrast, inside / count
+    return total / count, likeness, evenness, contrast
 
 
 @section
@@ -184,6 +207,10 @@ def _adopt(memory: Memory, points: Floats) -> None:
             square = (last[0, point] - points[0, other]) ** 2 + (last[1, point] - points[1, other]) ** 2
             if square < least:
                 least, memory.links[point] = square, other
+    for point in range(count):
+        memory.moves[0, point] = memory.last.is_cut[memory.links[point]]
+    for point in range(count):
+        memory.last.is_cut[point] = memory.moves[0, point]
     for profiles in (memory.last.key, memory.last.first):
         for at in range(0, profiles.size, WIDE):
             store(memory.ribbon, at, load(profiles, at, WIDE))
@@ -197,13 +224,17 @@ def settle(memory: Memory, state: Record, frame: Bounds) -> tuple[int, bool, flo
     """Bend `memory.points` until they rest.
 
     Returns the passes taken; whether they rest; their profiles' correlation with the key and with the rim, and their
-    contrast; the share of them in the frame; and their radius.
+    contrast; the share of the area that is in the frame; and the radius.
     """
-    points, passes, seen = memory.points, 0, (math.inf, 0.0, 0.0, 0.0, 0.0)
+    points, passes, seen = memory.points, 0, (math.inf, 0.0, 0.0, 0.0)
     while seen[0] > _REST and passes < _MOST_PASSES:
         seen, passes = _bend(memory, state, frame, points), passes + 1
         _smooth(points, _SMOOTHING, memory.moves[0])
-    return passes, seen[0] <= _REST, seen[1], seen[2], seen[3], seen[4], math.sqrt(max(measure(points)[1], 0) / math.pi)
+    area, framed = max(measure(points)[1], 1e-9), memory.steps
+    for point in range(points.shape[1]):
+        framed[0, point], framed[1, point] = points[0, point], points[1, point]
+    confine(framed, frame)
+    return passes, seen[0] <= _REST, seen[1], seen[2], seen[3], measure(framed)[1] / area, math.sqrt(area / math.pi)
 
 
 @kernel
@@ -215,6 +246,8 @@ def accept(memory: Memory, state: Record, frame: Bounds, share: float, out: Floa
     points, last = memory.points, memory.last.points
     shift = mean_of(points[0]) - mean_of(last[0]), mean_of(points[1]) - mean_of(last[1])
     _adopt(memory, points)
+    for point in range(last.shape[1]):
+        memory.last.is_cut[point] *= _least_depth(frame, last, point) < _FREED * _step(state)
     _remember(memory, state, share)
     resample(last, points)
     confine(points, frame)

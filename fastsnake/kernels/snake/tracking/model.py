@@ -11,7 +11,12 @@ MARKS_PER_POINT = 3
 
 # The sight's first pixel, the pixels per side of a cell, and its size in cells. The object's radius sets all lengths.
 STATE = np.dtype(
-    [*((name, int) for name in ("top", "left", "cell", "height", "width")), ("to_cells", float), ("radius", float)],
+    [
+        *((name, int) for name in ("top", "left", "cell", "height", "width")),
+        ("to_cells", float),
+        ("radius", float),
+        ("rim_weight", float),
+    ],
     align=True,
 )
 
@@ -24,6 +29,7 @@ class Look(NamedTuple):
     profiles: Singles
     key: Singles  # profiles that change only slowly, so that errors do not add up
     first: Singles  # and those of the first frame
+    is_cut: Floats  # 1 where a point lies on the frame only because the object goes on past it
 
 
 class Memory(NamedTuple):

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from fastsnake.kernels.compiler import Floats, Integers, Record, Singles, helper, kernel, section, signed, unsigned
-from fastsnake.kernels.curves import Bounds
+from fastsnake.kernels.curves import Bounds, mean_of
 from fastsnake.kernels.snake.algebra import eliminate
 from fastsnake.kernels.snake.model import MOST_CHANNELS
 from fastsnake.kernels.snake.tracking.sight import in_cells, split, value_at
@@ -19,14 +19,6 @@ _MOST_FITS, _STILL = 6, 0.15  # the second is in cells
 _DISTANCE_COST = 0.05  # of correlation, at a radius from the prediction
 _OUTLIER = 3.0  # a mark counts half if its squared residual is this many times the mean
 _SPRING = 12.0
-
-
-@helper
-def mean_of(values: Floats) -> float:
-    total = 0.0
-    for value in values:
-        total += value
-    return total / values.size
 
 
 @kernel

@@ -27,3 +27,8 @@ def add_matches(old: Floats, new: Floats, bits: tuple[float, float]) -> Floats:
     )
     scale = np.sqrt((inner + outer)[:, _OFFSETS <= 3].min(1)).mean() ** 2 + 0.2 * variance
     return (bits[0] / (1 + inner / scale) + bits[1] / (1 + outer / scale)) * (_OFFSETS <= 10)
+
+
+def blend(source: Floats, target: Floats, share: float, least: float) -> Floats:
+    toned, correlation, _ = fit_tones(source, target)
+    return target + (toned - target) * share * np.clip(5 * (correlation - least), 0, 1)
