@@ -65,15 +65,14 @@ def track_dice(kind):
 track_dice.params, track_dice.unit = PROMPTS, "Dice"
 
 
-def seconds_each(kind, count):
-    image, labels = crowd(32, 2.3)
-    # In an image of their own, so that reading a large one is not charged to the ten.
-    image, labels = (image, labels) if count > 100 else crowd(4, 2.3)
+def seconds_each(kind, count, side):
+    image, labels = crowd(side, 2.3)
     call = partial(fs.segment_many, image, **prompts(kind, labels, count))
-    return min(timeit.repeat(call, number=1, repeat=2 if count > 100 else 20)) / count
+    return float(np.median(timeit.repeat(call, number=1, repeat=3 if count > 100 else 21))) / count
 
 
 if __name__ == "__main__":
+    print("ms for each of 1,000 objects, of 10 in the same image, and of 10 in a small one")
     for kind in PROMPTS:
-        few, many = (1e3 * seconds_each(kind, count) for count in (10, 1000))
-        print(f"{kind}: Dice {track_dice(kind):.3f}; {few:.2f} ms each among 10, {many:.2f} ms among 1,000")
+        times = (f"{1e3 * seconds_each(kind, *size):.2f}" for size in ((1000, 32), (10, 32), (10, 4)))
+        print(f"{kind}: Dice {track_dice(kind):.3f};", *times)

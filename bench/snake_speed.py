@@ -33,7 +33,18 @@ def disk_against_its_crop():
     return partial(fs.refine, large, ring + 1950), partial(fs.refine, small, ring)
 
 
+def reused_against_the_function(is_native):
+    image, ring = filters.gaussian(np.hypot(*np.indices((100, 100)) - 50) < 25, 2), fs.circle((50, 50), 35, 80).copy()
+    if is_native:
+        ours = partial(fs.native.refine, image, ring, np.empty((500, 2)), fs.native.workspace(image.shape))
+    else:
+        ours = partial(fs.Refiner(), image, ring)
+    return ours, partial(fs.refine, image, ring)
+
+
 CASES = {
+    "a small disk, Refiner / refine": partial(reused_against_the_function, False),
+    "a small disk, native / refine": partial(reused_against_the_function, True),
     "refine the astronaut / scikit-image": partial(
         astronaut_against, partial(active_contour, alpha=0.015, beta=10, gamma=0.001)
     ),

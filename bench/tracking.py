@@ -126,8 +126,7 @@ if __name__ == "__main__":
         )
     for name in REAL if sequences.REAL.exists() else ():
         frames = list(sequences.real(name))
-        print(
-            f"{name} to and fro, in its last 40 of 2,000 frames: {dice_of(frames[:1] + (frames[1:] + frames[-2::-1]) * 70, 2000):.3f}"
-        )
+        late = dice_of(frames[:1] + (frames[1:] + frames[-2::-1]) * 35, 2000)
+        print(f"{name} to and fro, in the last 40 of 2,000 frames: {late:.3f}")
     median, tail = 1e6 * np.percentile(latencies(10_000), (50, 99))
     print(f"10,000 frames: median {median:.0f} us, 99th percentile {tail:.0f} us, {memory_growth(10_000)} bytes gained")

@@ -58,7 +58,7 @@ class Tracker:
         self._form, self._shape = (frame.shape, frame.dtype), (frame.shape[0], frame.shape[1])
         self._follower = Follower(frame, _first_outline(frame, start))
         first = self._follower.settle(1.0)
-        if not first.likeness > 0.5:
+        if not first.contrast > 1e-6:
             raise ValueError("first_frame is blank around start, so there is nothing to follow")
         load_alignment()
         self._judge = Judge(first)

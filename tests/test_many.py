@@ -125,7 +125,7 @@ def test_any_outlines_come_out_apart(rng):
         scenes.ellipse(rng.uniform(10, 50, 2), rng.uniform(2, 18, 2), rng.uniform(0, 7), 40).T.clip(-0.5, 59.5)
         for _ in range(rng.integers(2, 9))
     ]
-    assert_apart(separated([Claim(each) for each in outlines], (60, 60)))
+    assert_apart(separated([Claim(each, seed=tuple(each.mean(1))) for each in outlines], (60, 60)))
 
 
 @pytest.mark.parametrize(

@@ -33,8 +33,9 @@ class Judge:
         return self._evenness > _PLAIN and (is_sudden or is_unlike or fit.evenness < 0.88 * self._evenness)
 
     def prefers(self, other: Fit, fit: Fit, most_growth: float) -> bool:
-        is_modest = other.radius < most_growth * max(fit.radius, self._radius)
-        return is_modest and self.is_same_rim(other) and self._merit(other) > self._merit(fit)
+        is_adrift = fit.contrast < 0.6 * other.contrast  # and so has no size to keep to
+        is_modest = 0.6 * fit.radius < other.radius < most_growth * max(fit.radius, self._radius)
+        return (is_modest or is_adrift) and self.is_same_rim(other, 4.0) and self._merit(other) > self._merit(fit)
 
     def is_whole(self, fit: Fit) -> bool:
         """Whether this is a look to search for, should the object be lost."""

@@ -9,6 +9,7 @@ from typing import IO, Any
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageFile, ImageOps, UnidentifiedImageError
+from PIL.ExifTags import Base
 from PIL.TiffImagePlugin import SAMPLEFORMAT
 
 MAX_FILE_BYTES = 2 << 30
@@ -51,7 +52,7 @@ def pixels_of(picture: Image.Image) -> NDArray[Any]:
     is_reduced = picture.mode.startswith("RGB") and any(
         ";16" in str(tile.args) for tile in getattr(picture, "tile", ())
     )
-    upright = ImageOps.exif_transpose(picture)
+    upright = ImageOps.exif_transpose(picture) if picture.getexif().get(Base.Orientation, 1) != 1 else picture
     # In other modes the stored numbers are palette indices or inks, not brightness.
     is_plain = upright.mode in ("1", "L", "LA", "F", "RGB", "RGBA") or upright.mode.startswith("I")
     pixels = np.asarray(upright if is_plain else upright.convert("RGBA"))

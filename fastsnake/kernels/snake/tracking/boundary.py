@@ -4,12 +4,13 @@ import math
 
 import numpy as np
 
-from fastsnake.kernels.compiler import Singles, helper, kernel
+from fastsnake.kernels.compiler import Singles, helper, kernel, signed
 from fastsnake.kernels.snake.profiles import MIDDLE, within
 from fastsnake.kernels.vector import WIDE, Vector, lane_max, lane_sum, load, ramp, splat, store, where_less
 
 SIDE = 5  # samples that are compared on each side of a point
 FURTHEST = MIDDLE - SIDE - 1
+SAMPLED = FURTHEST + SIDE - 1
 SCRATCH_PER_POINT = 3 * WIDE
 
 
@@ -19,12 +20,14 @@ def _expected(old: Singles, at: int, tones: Singles, channel: int) -> Vector:
 
 
 @kernel
-def fit_tones(old: Singles, new: Singles, channels: int, scratch: Singles, tones: Singles) -> tuple[float, float]:
+def fit_tones(
+    old: Singles, new: Singles, channels: int, reach: int, scratch: Singles, tones: Singles
+) -> tuple[float, float]:
     """Set `tones` to the gain, and each channel's offset, that make the old profiles look like the new.
 
-    Samples that disagree count little. Returns the correlation, and the new profiles' variance.
+    Of the samples within `reach`, those that disagree count little. Returns the correlation, and the new profiles' variance.
     """
-    size, near = new.size // channels, within(splat(1, WIDE), SIDE)
+    size, near = new.size // channels, within(splat(1, WIDE), reach)
     for at in range(0, size, WIDE):
         store(scratch, at, near)
     correlation = variance = 0.0
@@ -62,15 +65,14 @@ def fit_tones(old: Singles, new: Singles, channels: int, scratch: Singles, tones
 
 
 @kernel
-def add_matches(
-    old: Singles, padded: Singles, bits: tuple[float, float], scratch: Singles, scores: Singles
-) -> tuple[float, float]:
+def add_matches(old: Singles, padded: Singles, bits: tuple[float, float], scratch: Singles, scores: Singles) -> None:
     """Add to `scores` (n, WIDE) up to `bits` where a place's inner and outer side look as the old point's did.
 
-    `padded` holds the new profiles, with WIDE to spare on both sides. Returns their correlation and their contrast.
+    `padded` holds the new profiles, with WIDE to spare on both sides.
     """
     size, channels, tones = scores.size, old.size // scores.size, scratch[2 * scores.size :]
-    correlation, variance = fit_tones(old, padded[WIDE : WIDE + old.size], channels, scratch, tones)
+    # From near the middle alone, a shift along a blurred edge would pass for a change of brightness.
+    variance = fit_tones(old, padded[WIDE : WIDE + old.size], channels, signed(SAMPLED), scratch, tones)[1]
     typical = 0.0
     for at in range(0, size, WIDE):
         both = splat(0, WIDE)
@@ -91,14 +93,13 @@ def add_matches(
         inner, outer = load(scratch, at, WIDE) / scale, load(scratch, size + at, WIDE) / scale
         gain = bits[0] / (inner + 1) + bits[1] / (outer + 1)
         store(scores, at, load(scores, at, WIDE) + where_less(within(ramp(WIDE) + 1, FURTHEST), 0.5, 0, gain))
-    return correlation, math.sqrt(variance)
 
 
 @kernel
 def blend(source: Singles, target: Singles, channels: int, share: float, least: float, scratch: Singles) -> None:
     """Move `target` that share of the way to `source` in its tones; less as their correlation nears `least`."""
     tones = scratch[source.size :]
-    share *= min(max(5 * (fit_tones(source, target, channels, scratch, tones)[0] - least), 0.0), 1.0)
+    share *= min(max(5 * (fit_tones(source, target, channels, signed(SAMPLED), scratch, tones)[0] - least), 0.0), 1.0)
     for at in range(0, target.size, WIDE):
         old = load(target, at, WIDE)
         store(target, at, old + (_expected(source, at, tones, at * channels // target.size) - old) * share)

@@ -59,19 +59,19 @@ def cell_for(points: Floats, radius: float) -> int:
 
 
 @kernel
-def _sample(memory: Memory, state: Record, points: Floats, reach: int, profiles: Singles) -> None:
+def _sample(memory: Memory, state: Record, points: Floats, profiles: Singles) -> None:
     steps, step = memory.steps, _step(state)
     find_normals(points, points.size > 0, signed(1), steps)
     for point in range(points.shape[1]):
         steps[0, point], steps[1, point] = step * steps[0, point], step * steps[1, point]
-    sample_profiles(memory.planes, state, points, steps, reach, profiles)
+    sample_profiles(memory.planes, state, points, steps, signed(boundary.SAMPLED), profiles)
 
 
 @section
 def _remember(memory: Memory, state: Record, share: float) -> None:
     """Take the look of the last outline in the sight, and move the key that share of the way to it."""
     (points, marks, profiles, key, first, is_cut), steps = memory.last, memory.steps
-    _sample(memory, state, points, signed(boundary.SIDE), profiles)
+    _sample(memory, state, points, profiles)
     channels = len(marks) - 2
     perimeter, area = measure(points)
     thickness = 2 * abs(area) / ((perimeter + 1e-9) * _step(state))
@@ -152,13 +152,17 @@ def _bend(memory: Memory, state: Record, frame: Bounds, points: Floats) -> tuple
     padded, rest = memory.ribbon[: size + 2 * WIDE], memory.ribbon[size + 2 * WIDE :]
     scores, scratch = rest[: count * WIDE], rest[count * WIDE :]
     steps, moves, pins = memory.steps, memory.moves[0], memory.moves[1]
-    _sample(memory, state, points, signed(boundary.FURTHEST + boundary.SIDE - 1), padded[WIDE : WIDE + size])
+    new = padded[WIDE : WIDE + size]
+    _sample(memory, state, points, new)
     for at in range(0, scores.size, WIDE):
         store(scores, at, splat(0, WIDE))
     boundary.add_matches(memory.last.profiles, padded, _LAST_BITS, scratch, scores)
     rim_bits = _RIM_BITS[0] * state.rim_weight, _RIM_BITS[1] * state.rim_weight
-    evenness = boundary.add_matches(memory.rim, padded, rim_bits, scratch, scores)[0]
-    likeness, contrast = boundary.add_matches(memory.last.key, padded, _KEY_BITS, scratch, scores)
+    boundary.add_matches(memory.rim, padded, rim_bits, scratch, scores)
+    boundary.add_matches(memory.last.key, padded, _KEY_BITS, scratch, scores)
+    near, tones = signed(boundary.SIDE), scratch[scores.size :]
+    evenness = boundary.fit_tones(memory.rim, new, size // scores.size, near, scratch, tones)[0]
+    likeness, variance = boundary.fit_tones(memory.last.key, new, size // scores.size, near, scratch, tones)
     for point in range(count):
         if _least_depth(frame, points, point) < 0:
             store(scores, point * WIDE, splat(0, WIDE))
@@ -168,7 +172,7 @@ def _bend(memory: Memory, state: Record, frame: Bounds, points: Floats) -> tuple
         total += abs(moves[point])
         for axis in range(2):
             points[axis, point] += moves[point] * steps[axis, point]
-    return total / count, likeness, evenness, contrast
+    return total / count, likeness, evenness, math.sqrt(variance)
 
 
 @section

@@ -5,9 +5,9 @@ from fastsnake.reference import Floats
 _OFFSETS = np.abs(np.arange(32) - 16)
 
 
-def fit_tones(old: Floats, new: Floats) -> tuple[Floats, float, float]:
+def fit_tones(old: Floats, new: Floats, reach: int = 14) -> tuple[Floats, float, float]:
     """The old profiles in the new ones' tones, their correlation, and the new ones' variance."""
-    weights = near = np.ones(old.shape[1:]) * (_OFFSETS <= 5)
+    weights = near = np.ones(old.shape[1:]) * (_OFFSETS <= reach)
     for _ in range(2):
         shares = weights / weights.sum()
         old_mean, new_mean = ((each * shares).sum((1, 2), keepdims=True) for each in (old, new))
