@@ -1,6 +1,6 @@
 """How batches scale: `python -m bench.batches [COUNT]` runs the command line on so many generated pictures."""
 
-import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -32,12 +32,15 @@ def write_pictures(folder, count):
 def run_command(folder, names, output, crew):
     """The seconds, and the peak memory of the first process in MB."""
     options = [f"--{name}" + ("" if value is True else f"={value}") for name, value in crew.items()]
-    started = time.perf_counter()
+    started, peak = time.perf_counter(), 0
     command = [sys.executable, "-m", "fastsnake", "segment", *names, "-o", output, *options]
     with subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0
-    return time.perf_counter() - started, usage.ru_maxrss / 1024
+        # Not its resource usage, which on Linux starts from this process's.
+        while process.poll() is None:
+            peak = (re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text()) or [peak])[0]
+            time.sleep(0.1)
+    assert process.returncode == 0
+    return time.perf_counter() - started, int(peak) / 1024
 
 
 def run_function(folder, names, crew):

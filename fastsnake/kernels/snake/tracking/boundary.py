@@ -25,7 +25,7 @@ def fit_tones(
 ) -> tuple[float, float]:
     """Set `tones` to the gain, and each channel's offset, that make the old profiles look like the new.
 
-    Of the samples within `reach`, those that disagree count little. Returns the correlation, and the new profiles' variance.
+    Of the samples within `reach`, those that disagree count little. Returns the correlation, and the new variance.
     """
     size, near = new.size // channels, within(splat(1, WIDE), reach)
     for at in range(0, size, WIDE):

@@ -7,7 +7,7 @@ _OFFSETS = np.abs(np.arange(32) - 16)
 
 def fit_tones(old: Floats, new: Floats, reach: int = 14) -> tuple[Floats, float, float]:
     """The old profiles in the new ones' tones, their correlation, and the new ones' variance."""
-    weights = near = np.ones(old.shape[1:]) * (_OFFSETS <= reach)
+    weights = near = np.ones(old.shape[1:]) * (reach >= _OFFSETS)
     for _ in range(2):
         shares = weights / weights.sum()
         old_mean, new_mean = ((each * shares).sum((1, 2), keepdims=True) for each in (old, new))
