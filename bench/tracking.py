@@ -27,8 +27,6 @@ def scores(kind, count):
     rng = np.random.default_rng(2027)
     if kind in sequences.HAZARDS:
         return [dice_of(sequences.generated(kind, rng)) for _ in range(count)]
-    if not sequences.REAL.exists():
-        raise NotImplementedError("the real sequences are not here")  # which asv takes for a skip
     if kind in REAL:
         return [dice_of(sequences.real(kind))]
     pictures = [each[1:] for each in cases.labelled(cases.SETS) if kind == "bent" or each[0] not in cases.CROWDED]
@@ -39,7 +37,12 @@ def track_dice(kind):
     return np.mean(scores(kind, 2))
 
 
-track_dice.params, track_dice.unit = (*sequences.HAZARDS, *REAL), "Dice"
+def _require_data(kind):
+    if kind in REAL and not sequences.REAL.exists():
+        raise NotImplementedError("the real sequences are not here")  # which in a set-up asv takes for a skip
+
+
+track_dice.params, track_dice.unit, track_dice.setup = (*sequences.HAZARDS, *REAL), "Dice", _require_data
 
 
 @cache
