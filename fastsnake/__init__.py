@@ -14,12 +14,21 @@ if TYPE_CHECKING:
     from fastsnake.contour import Contour as Contour
     from fastsnake.contour import Status as Status
     from fastsnake.contour import Step as Step
+    from fastsnake.contours import Contours as Contours
     from fastsnake.denoising import denoise as denoise
     from fastsnake.forces import Forces as Forces
+    from fastsnake.io.images import read_frames as read_frames
     from fastsnake.io.images import read_image as read_image
-    from fastsnake.many import Contours as Contours
+    from fastsnake.io.images import read_plane as read_plane
+    from fastsnake.io.outlines import read_outlines as read_outlines
+    from fastsnake.io.saving import save as save
+    from fastsnake.io.shapes.outline import Outline as Outline
     from fastsnake.many import segment_many as segment_many
     from fastsnake.maps import edge_map as edge_map
+    from fastsnake.measurements import Measurements as Measurements
+    from fastsnake.measurements import measure as measure
+    from fastsnake.plane import PixelSize as PixelSize
+    from fastsnake.plane import Plane as Plane
     from fastsnake.refinement import Refiner as Refiner
     from fastsnake.refinement import refine as refine
     from fastsnake.rehearsal import warmup as warmup
@@ -36,11 +45,15 @@ if TYPE_CHECKING:
 # Names load on first use, so that `fastsnake --help` does not wait for Numba.
 _HOMES = {
     "Contour": "contour",
-    "Contours": "many",
+    "Contours": "contours",
     "FastSchedule": "schedule",
     "Forces": "forces",
+    "Measurements": "measurements",
     "Outcome": "batches",
+    "Outline": "io.shapes.outline",
     "PaperSchedule": "schedule",
+    "PixelSize": "plane",
+    "Plane": "plane",
     "Refiner": "refinement",
     "Segmenter": "segmentation",
     "Status": "contour",
@@ -56,10 +69,15 @@ _HOMES = {
     "ellipse": "starts",
     "linalg": "linalg",
     "line": "starts",
+    "measure": "measurements",
     "methods": "methods",
     "native": "native",
+    "read_frames": "io.images",
     "read_image": "io.images",
+    "read_outlines": "io.outlines",
+    "read_plane": "io.images",
     "refine": "refinement",
+    "save": "io.saving",
     "segment": "segmentation",
     "segment_many": "many",
     "warmup": "rehearsal",

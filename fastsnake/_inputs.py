@@ -139,8 +139,7 @@ def as_image(values: ArrayLike, name: str, colour: bool) -> NDArray[Any]:
     height, width = image.shape[:2]
     if min(height, width) < MIN_SIDE:
         raise ValueError(f"{name} is {height} x {width}; a contour needs at least {MIN_SIDE} x {MIN_SIDE} pixels")
-    if max(height, width) > MAX_SIDE or height * width > MAX_PIXELS:
-        raise ValueError(f"{name} is {height} x {width}; the limits are {MAX_SIDE:,} a side and {MAX_PIXELS:,} pixels")
+    require_within_limits(height, width, name)
     if image.dtype in _KINDS:
         return image
     if image.dtype == bool:
@@ -150,6 +149,19 @@ def as_image(values: ArrayLike, name: str, colour: bool) -> NDArray[Any]:
     for top, bottom in row_slices(0, height, 4 * image[0].size):
         converted[top:bottom] = image[top:bottom]
     return converted
+
+
+def require_within_limits(height: int, width: int, name: str) -> None:
+    if max(height, width) > MAX_SIDE or height * width > MAX_PIXELS:
+        raise ValueError(f"{name} is {height} x {width}; the limits are {MAX_SIDE:,} a side and {MAX_PIXELS:,} pixels")
+
+
+def as_image_of(values: ArrayLike, shape: tuple[int, int]) -> NDArray[Any]:
+    """The image that a result of this shape belongs to."""
+    image = as_image(values, "image", colour=True)
+    if image.shape[:2] != shape:
+        raise ValueError(f"image has shape {image.shape}, but the contour belongs to one of {shape}")
+    return image
 
 
 def read_only_bytes(array: NDArray[Any]) -> tuple[Bytes, int]:

@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent import futures
 from typing import Any, NamedTuple, TypeVar
 
+from fastsnake._extras import extra
 from fastsnake._inputs import whole_number
 
 _Tag = TypeVar("_Tag")
@@ -97,10 +98,7 @@ class _Local(contextlib.AbstractContextManager["_Local"]):
 
 class _Cluster(contextlib.AbstractContextManager["_Cluster"]):
     def __init__(self, scheduler: Any) -> None:
-        try:
-            import distributed
-        except ImportError:
-            raise ModuleNotFoundError("a scheduler needs Dask; install it with: pip install distributed") from None
+        distributed = extra("distributed", "a scheduler")
         self._owns_client, self._killed = not isinstance(scheduler, distributed.Client), distributed.KilledWorker
         if not (isinstance(scheduler, str | distributed.Client) and scheduler):
             raise TypeError(

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from fastsnake._annealer import Annealer
 from fastsnake._inputs import as_image, as_outline, is_column_major, one_of, within_frame
 from fastsnake._pyramid import build_pyramid
+from fastsnake._result import with_origin
 from fastsnake._survey import first_ring, stands_out, survey_background
 from fastsnake.contour import Contour, Status, Step
 from fastsnake.kernels import anneal
@@ -94,7 +95,9 @@ def align(
 
     status = _status(run, stands_out(density, pyramid.source, background, run.points))
     record = tuple(Step(step.points[:, axes], step.sigma, step.energy * peak / total) for step in steps)
-    return Contour(run.points[axes].T.copy(), shape, status, run.iterations, record)
+    contour = Contour(run.points[axes].T.copy(), shape, status, run.iterations, record)
+    arguments = {"start": start, "schedule": schedule, "e_step": e_step, "solver": solver, "history": history}
+    return with_origin(contour, "align", probability_map, arguments)
 
 
 def _checked_start(start: ArrayLike | Contour, shape: tuple[int, ...]) -> Floats:

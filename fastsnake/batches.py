@@ -6,15 +6,14 @@ import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sized
 from functools import partial
-from io import BytesIO
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fastsnake._workers import Crew, Done, Task, in_order, with_progress
-from fastsnake.io.images import read_bytes, read_image
+from fastsnake.io.images import Contents, Source, read_image
+from fastsnake.io.stacks.axes import Channel, Frame
 from fastsnake.segmentation import segment
 
 
@@ -32,6 +31,8 @@ def batch(
     images: Iterable[Any],
     function: Callable[[NDArray[Any]], Any] = segment,
     *,
+    frame: Frame = None,
+    channel: Channel = None,
     workers: int | None = None,
     processes: bool = False,
     scheduler: Any = None,
@@ -46,6 +47,8 @@ def batch(
     images : iterable of paths or arrays
     function : callable
         Is given an image's pixels. Set options with `functools.partial`.
+    frame, channel : optional
+        Of each file, as for `read_plane`.
     workers : int, optional
         By default, one for each core.
     processes : bool
@@ -68,22 +71,30 @@ def batch(
     if not callable(function):
         raise TypeError(f"function must take an image, as fastsnake.segment does; not be {function!r}")
     crew = Crew(workers, processes, scheduler).checked()
-    tasks = (_task(index, image, function) for index, image in enumerate(images))
+    on_file = partial(_on_file, function, frame, channel)
+    tasks = (_task(index, image, function, on_file, scheduler is not None) for index, image in enumerate(images))
     outcomes = map(Outcome._make, in_order(tasks, crew))
     if not (sys.stderr.isatty() if progress is None else progress):
         return outcomes
     return with_progress(outcomes, len(images) if isinstance(images, Sized) else None, "Images")
 
 
-def _task(index: int, image: Any, function: Callable[[NDArray[Any]], Any]) -> tuple[Any, Task]:
+def _task(
+    index: int, image: Any, on_array: Callable[[Any], Any], on_file: Callable[[Source], Any], is_remote: bool
+) -> tuple[Any, Task]:
     if not isinstance(image, str | os.PathLike):
         # A camera's loop may fill the same array again before a worker has come to it.
-        return index, partial(function, image.copy("K") if isinstance(image, np.ndarray) else image)
+        return index, partial(on_array, image.copy("K") if isinstance(image, np.ndarray) else image)
+    return image, file_task(on_file, image, is_remote)
+
+
+def file_task(work: Callable[[Source], Any], path: str | os.PathLike[str], is_remote: bool) -> Task:
+    """A worker on this machine opens the file itself, and so reads only the frame that it needs."""
     try:
-        return image, partial(_on_file, function, read_bytes(Path(image)))
+        return partial(work, Contents.of(path) if is_remote else path)
     except (OSError, ValueError) as error:
-        return image, Done(error=error)
+        return Done(error=error)
 
 
-def _on_file(function: Callable[[NDArray[Any]], Any], contents: bytes) -> Any:
-    return function(read_image(BytesIO(contents)))
+def _on_file(function: Callable[[NDArray[Any]], Any], frame: Frame, channel: Channel, source: Source) -> Any:
+    return function(read_image(source, frame=frame, channel=channel))

@@ -1,6 +1,6 @@
 """The result of a run."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsnake._inputs import as_floats, row_slices
+from fastsnake._result import Result
 from fastsnake.kernels.compiler import Floats
 from fastsnake.kernels.curves import curve_length, measure
 from fastsnake.kernels.raster import fill_rows, mark_crossings
@@ -35,7 +36,7 @@ class Status(StrEnum):
 
 
 class Step(NamedTuple):
-    """The contour as an iteration found it, and the σ and energy of that iteration."""
+    """The contour as an iteration found it, and the σ and energy of that iteration; in `segment`, both are 0."""
 
     points: Floats
     sigma: float
@@ -43,7 +44,7 @@ class Step(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Contour:
+class Contour(Result):
     """An outline, or from `refine` also an open curve.
 
     Attributes
@@ -55,7 +56,7 @@ class Contour:
     status : Status
     iterations : int
     history : tuple of Step
-        One entry per iteration if it was asked for, else empty.
+        One entry per iteration, or from `segment` per stage, if it was asked for; else empty.
     confidence : float or None
         From `segment`: 0 to 1, and low when the outline is likely to be wrong.
     runners_up : tuple of Contour
@@ -63,6 +64,8 @@ class Contour:
     closed : bool
     uncertainty : (n,) float64 array or None
         From `refine`'s "gaussian" method: a relative score for each point, high where the image holds it weakly.
+    settings : dict
+        From `segment`, `refine` and `align`: the function's name and arguments.
     """
 
     points: Floats
@@ -91,9 +94,17 @@ class Contour:
             raise ValueError("an open curve has no inside, and so no mask; use its points")
         mask = np.zeros(self.shape, np.uint8)
         top, bottom, left, right = mark_crossings(self._by_axis(), mask)
-        for first, end in row_slices(top + 1, bottom, self.shape[1]):
+        for first, end in row_slices(top + 1, bottom, self.shape[1] or 1):
             fill_rows(mask, first, end, left, right)
         return mask.view(bool)
+
+    def _cropped_mask(self) -> tuple[tuple[slice, slice], NDArray[np.bool_]]:
+        """The window around it, and the mask within that."""
+        points = self._by_axis()
+        ends = (points.min(1), points.max(1) + 1) if points.size else ((0, 0), (0, 0))
+        (top, left), (bottom, right) = np.fmin(np.fmax(ends, 0), self.shape).astype(int).tolist()
+        cropped = replace(self, points=points.T - (top, left), shape=(bottom - top, right - left))
+        return np.s_[top:bottom, left:right], cropped.mask()
 
     def _by_axis(self) -> Floats:
         points = as_floats(self.points, "points")

@@ -3,8 +3,8 @@
 from __future__ import annotations  # keeps the signatures in help() short
 
 import dataclasses
-from collections.abc import Iterator, Sequence
-from typing import Any, overload
+from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -13,61 +13,20 @@ from fastsnake._inputs import as_floats, as_image, require_finite_image
 from fastsnake._many import finding
 from fastsnake._many.borders import Claim, separated
 from fastsnake._many.labels import outlines_of
+from fastsnake._result import with_origin
 from fastsnake._reuse import options_of
 from fastsnake._search.aligner import Aligner
 from fastsnake._search.plan import Request
 from fastsnake._search.prompts import Options
 from fastsnake._search.search import Search
 from fastsnake.contour import Contour, Status
+from fastsnake.contours import Contours
 from fastsnake.kernels.compiler import Floats
-from fastsnake.kernels.snake.outset import window_around
 from fastsnake.refinement import Refiner
 from fastsnake.segmentation import segment
 
 MAX_PROMPTS = 100_000
 _MASK_REACH = 4.0  # px
-
-
-@dataclasses.dataclass(frozen=True, eq=False, repr=False)
-class Contours(Sequence[Contour]):
-    """A sequence of contours of one image.
-
-    Attributes
-    ----------
-    labels : tuple of int
-        Each contour's label: its prompt's place counted from 1, or its value in the label image.
-    shape : (int, int)
-    """
-
-    _contours: tuple[Contour, ...]
-    labels: tuple[int, ...]
-    shape: tuple[int, int]
-
-    def label_image(self) -> NDArray[np.signedinteger[Any]]:
-        """Each contour's label at the pixels inside it, and elsewhere 0. It is int32 unless a label needs more."""
-        image = np.zeros(self.shape, np.int32 if max(self.labels, default=0) < 2**31 else np.int64)
-        # One that lies in a hole of another is the smaller.
-        for contour, label in sorted(zip(self, self.labels, strict=True), key=lambda pair: -pair[0].area):
-            if len(contour.points):
-                top, left, bottom, right = window_around(contour.points.T.copy(), 0.0, *self.shape)
-                cropped = Contour(contour.points - (top, left), (bottom - top, right - left), contour.status, 0)
-                image[top:bottom, left:right][cropped.mask()] = label
-        return image
-
-    @overload
-    def __getitem__(self, index: int) -> Contour: ...
-    @overload
-    def __getitem__(self, index: slice) -> Contours: ...
-    def __getitem__(self, index: int | slice) -> Contour | Contours:
-        if isinstance(index, slice):
-            return Contours(self._contours[index], self.labels[index], self.shape)
-        return self._contours[index]
-
-    def __len__(self) -> int:
-        return len(self._contours)
-
-    def __repr__(self) -> str:
-        return f"<Contours: {len(self)} in {self.shape[0]} x {self.shape[1]} pixels>"
 
 
 def segment_many(
@@ -90,7 +49,7 @@ def segment_many(
     labels : (rows, columns) array of whole numbers, optional
         0 is the background. Each mask's outline is smoothed, and moved onto a boundary within a few pixels.
     **options
-        `segment`'s `feature`, `prior`, `denoise` and `effort`. With `labels`, those of `refine`.
+        `segment`'s `feature`, `prior`, `denoise`, `effort` and `history`. With `labels`, those of `refine`.
 
     Returns
     -------
@@ -118,7 +77,8 @@ def segment_many(
             contours[index] = Contour(np.empty((0, 2)), shape, Status.COLLAPSED, contours[index].iterations)
         elif outline is not claims[index].outline:
             contours[index] = dataclasses.replace(contours[index], points=outline.T.copy(), uncertainty=None)
-    return Contours(tuple(contours), tuple(label for label, _, _ in found), shape)
+    result = Contours(tuple(contours), tuple(label for label, _, _ in found), shape)
+    return with_origin(result, "segment_many", image, {"points": points, "boxes": boxes, "labels": labels} | options)
 
 
 def _labelled(image: NDArray[Any], labels: ArrayLike, options: dict[str, Any]) -> Iterator[tuple[int, Contour, Claim]]:

@@ -7,3 +7,4 @@ MethodName = Literal["gaussian", "euler-lagrange", "gvf", "dynamic", "numerical"
 ForceName = Literal["auto", "edge", "dark-line", "bright-line", "termination", "region", "gvf"]
 Ends = Literal["fixed", "free", "fixed-free", "free-fixed"]
 PARTS = "segment", "refine", "methods", "track", "many", "align", "compat", "native"  # of `warmup`
+FORMAT_NAMES = "csv", "json", "geojson", "roi", "zip", "svg", "gif", "overlay", "mask", "labels", "table"

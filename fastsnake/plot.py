@@ -1,54 +1,90 @@
-"""Pictures of contours."""
+"""Pictures of curves over an image."""
 
-from io import BytesIO
-from pathlib import Path
-from typing import Any
+import itertools
+from collections.abc import Iterable, Sequence
+from typing import Any, Protocol
 
+import imagecodecs
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw
-from PIL.PngImagePlugin import PngInfo
 
-from fastsnake.contour import Contour
-from fastsnake.io.images import open_picture
+from fastsnake._extras import extra
 
+COLOURS = "#ff3c28", "#28c8ff", "#ffd228", "#50e650", "#ff64dc", "#ff9628"
 _SHORTEST, _LONGEST = 512, 2048
-_COLOUR = (255, 60, 40)
-_NOTE = "fastsnake"
 
 
-def overlay_png(image: NDArray[Any], contour: Contour, note: str) -> bytes:
-    """The contour over the image, which is stretched to full contrast and resized by a whole factor to be viewable."""
-    channels = np.atleast_3d(image)
-    skip = -(-max(contour.shape) // _LONGEST)
-    zoom = -(-_SHORTEST // max(contour.shape))
-    shown = channels[::skip, ::skip, : 3 if channels.shape[2] >= 3 else 1].astype(np.float32)
-    shown -= shown.min()
-    shown *= 255 / (shown.max() or 1)
-    if channels.shape[2] in (2, 4):  # over grey, as the shape may lie in the alpha channel alone
-        alpha = channels[::skip, ::skip, -1:]
-        shown = 128 + (shown - 128) * (alpha / (alpha.max() or 1))
-    picture = Image.fromarray(np.broadcast_to(shown.astype(np.uint8), (*shown.shape[:2], 3)))
-    picture = picture.resize((picture.width * zoom, picture.height * zoom), Image.Resampling.NEAREST)
-    if len(contour.points):
-        # Pillow takes (x, y) and drops fractions, so its pixel centres are at halves.
-        corners = (contour.points[:, ::-1] / skip + 0.5) * zoom
-        ImageDraw.Draw(picture).line(
-            corners.ravel().tolist() + corners[0].tolist() * contour.closed,
-            _COLOUR,
-            width=max(2, max(picture.size) // 400),
-        )
-    file, text = BytesIO(), PngInfo()
-    text.add_text(_NOTE, note)
-    picture.save(file, "PNG", compress_level=1, pnginfo=text)
-    return file.getvalue()
+class Curve(Protocol):
+    @property
+    def points(self) -> NDArray[np.float64]: ...
+    @property
+    def closed(self) -> bool: ...
 
 
-def note_in(path: Path) -> str:
-    """That of an overlay; empty if the file is not one, or not whole."""
-    try:
-        with open_picture(path) as picture:
-            picture.verify()
-            return str(picture.info.get(_NOTE, ""))
-    except (OSError, ValueError):
-        return ""
+class Backdrop:
+    """An image at full contrast, resized by a whole factor to be viewable; or without one, a dark frame."""
+
+    def __init__(self, image: NDArray[Any] | None, shape: tuple[int, int], longest: int = _LONGEST) -> None:
+        self.skip, self._zoom = -(-max(shape) // longest), -(-_SHORTEST // max(shape))
+        blank = np.broadcast_to(np.uint8(0), shape)
+        self.shown = _stretched(np.atleast_3d(blank if image is None else image)[:: self.skip, :: self.skip])
+
+    def beneath(self, curves: Iterable[Curve]) -> Image.Image:
+        picture = Image.fromarray(self.shown)
+        if self._zoom > 1:
+            picture = picture.resize(
+                (picture.width * self._zoom, picture.height * self._zoom), Image.Resampling.NEAREST
+            )
+        picture = picture.convert("RGB")
+        pen, width = ImageDraw.Draw(picture), max(2, max(picture.size) // 400)
+        for curve, colour in zip(curves, itertools.cycle(COLOURS)):
+            # Pillow takes (x, y) and drops fractions, so its pixel centres are at halves.
+            corners = (_path(curve)[:, ::-1] / self.skip + 0.5) * self._zoom
+            pen.line(corners.clip(-1e5, 1e5).ravel().tolist(), colour, width)
+        return picture
+
+
+def _path(curve: Curve) -> NDArray[np.float64]:
+    return np.concatenate([curve.points, curve.points[: int(curve.closed)]])
+
+
+def _stretched(channels: NDArray[Any]) -> NDArray[np.uint8]:
+    """Grey or RGB. A few hot pixels do not darken the rest."""
+    colours = channels[..., :3] if channels.shape[2] > 2 else channels[..., 0]
+    with np.errstate(all="ignore"):
+        sample = np.sort(np.nan_to_num(colours[::3, ::3].astype(np.float64)), axis=None)
+        low, high = sample[sample.size // 2000], sample[-1 - sample.size // 2000]
+        if low == high:
+            low, high = np.float64(colours.min()), np.float64(colours.max())
+        is_bytes = colours.dtype == np.uint8 and channels.shape[2] % 2
+        shown = (np.arange(256) if is_bytes else colours) - low
+        shown *= 255 / (high - low or 1)
+        if channels.shape[2] in (2, 4):  # over grey, as the shape may lie in the alpha channel alone
+            alpha = channels[..., -1] / (channels[..., -1].max() or 1)
+            shown = 128 + (shown - 128) * (alpha if shown.ndim == 2 else alpha[..., None])
+        levels = np.fmin(np.fmax(shown, 0), 255).astype(np.uint8, order="C")
+    return levels.take(colours) if is_bytes else levels
+
+
+def png(pixels: NDArray[Any] | Image.Image) -> bytes:
+    # Two to four times as fast as Pillow, which tries every filter on every row.
+    return bytes(imagecodecs.png_encode(np.ascontiguousarray(pixels), level=1, filter=imagecodecs.PNG.FILTER.UP))
+
+
+def current_axes() -> Any:
+    return extra("matplotlib.pyplot", "plot").gca()
+
+
+def on_axes(
+    curves: Sequence[Curve], shape: tuple[int, int], image: NDArray[Any] | None, ax: Any, style: dict[str, Any]
+) -> None:
+    if image is not None:
+        backdrop = Backdrop(image, shape)
+        half, (bottom, right) = backdrop.skip / 2, np.multiply(backdrop.shown.shape[:2], backdrop.skip)
+        ax.imshow(backdrop.shown, cmap="gray", vmin=0, vmax=255, extent=(-half, right - half, bottom - half, -half))
+    if image is not None or not ax.has_data():
+        ax.set(xlim=(-0.5, shape[1] - 0.5), ylim=(shape[0] - 0.5, -0.5), aspect="equal")
+    colours = itertools.islice(itertools.cycle(COLOURS), len(ax.lines), None)
+    for curve, colour in zip(curves, colours, strict=False):
+        ax.plot(*_path(curve).T[::-1], **({} if "c" in style else {"color": colour}) | style)

@@ -7,6 +7,7 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
+from fastsnake._result import with_origin
 from fastsnake._reuse import Pool, Resumable, deadline_in, options_of
 from fastsnake._snake.approach import Approach
 from fastsnake._snake.plan import Plan
@@ -100,7 +101,8 @@ def refine(
     converged 25
     """
     options = {name: value for name, value in locals().items() if name not in ("image", "start", "max_seconds")}
-    return Refiner(**options)(image, start, max_seconds=max_seconds)
+    contour = Refiner(**options)(image, start, max_seconds=max_seconds)
+    return with_origin(contour, "refine", image, {"start": start, "max_seconds": max_seconds} | options)
 
 
 class Refiner(Resumable):

@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from numpy.typing import ArrayLike
 
+from fastsnake._result import with_origin
 from fastsnake._reuse import Resumable, deadline_in, options_of
 from fastsnake._search.aligner import Aligner
 from fastsnake._search.prompts import Options
@@ -23,6 +24,7 @@ def segment(
     prior: Literal["ellipse"] | ArrayLike | Contour | None = None,
     denoise: Literal["tv", "diffusion"] | None = None,
     effort: int = 2,
+    history: bool = False,
     max_seconds: float | None = None,
 ) -> Contour:
     """Outline an object, with no start and no tuning.
@@ -46,6 +48,8 @@ def segment(
         Smooth the image while searching, by total variation or anisotropic diffusion.
     effort : 1, 2 or 3
         Trades time for accuracy.
+    history : bool
+        Whether to record the best outline after each stage of the search.
     max_seconds : float, optional
         Once this has passed, stop after the stage in hand with the best outline so far, and the status "time_limit".
 
@@ -64,8 +68,15 @@ def segment(
     >>> print(contour.status, round(contour.perimeter / (2 * np.pi)))
     converged 15
     """
-    segmenter = Segmenter(feature=feature, prior=prior, denoise=denoise, effort=effort)
-    return segmenter(image, point=point, box=box, max_seconds=max_seconds)
+    options: dict[str, Any] = {
+        "feature": feature,
+        "prior": prior,
+        "denoise": denoise,
+        "effort": effort,
+        "history": history,
+    }
+    call: dict[str, Any] = {"point": point, "box": box, "max_seconds": max_seconds}
+    return with_origin(Segmenter(**options)(image, **call), "segment", image, call | options)
 
 
 class Segmenter(Resumable):
@@ -74,7 +85,7 @@ class Segmenter(Resumable):
     Parameters
     ----------
     **options
-        `segment`'s `feature`, `prior`, `denoise` and `effort`.
+        `segment`'s `feature`, `prior`, `denoise`, `effort` and `history`.
 
     Examples
     --------

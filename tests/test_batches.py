@@ -16,7 +16,7 @@ from typer.testing import CliRunner
 import fastsnake as fs
 from fastsnake import _workers
 from fastsnake.cli import app
-from fastsnake.io.results import whole_file
+from fastsnake.io.files import whole_file
 
 COUNT = 120
 
@@ -55,7 +55,8 @@ def test_results_are_those_of_a_loop(pictures, serial, crew):
 
 def test_a_bad_image_is_reported_and_the_rest_finish(pictures):
     outcomes = list(fs.batch([__file__, "missing.png", np.ones(3), None, pictures[0]], partial(fs.segment, effort=1)))
-    assert [type(each.error) for each in outcomes] == [ValueError, FileNotFoundError, ValueError, TypeError, type(None)]
+    kinds = ValueError, FileNotFoundError, ValueError, TypeError, type(None)
+    assert all(isinstance(each.error, kind) for each, kind in zip(outcomes, kinds, strict=True))
     assert outcomes[-1].value.status == "converged"
 
 
@@ -164,7 +165,7 @@ def test_a_cluster_finishes_though_a_worker_is_killed(pictures, serial, tmp_path
         assert_as_serial([*outcomes, *running], pictures, serial)
 
         result = command([__file__, *pictures[:9]], tmp_path / "remote", "--scheduler", address)
-        command(pictures[:9], tmp_path / "local")
+        command([__file__, *pictures[:9]], tmp_path / "local")
         assert (result.exit_code, "not a picture" in result.stderr) == (1, True)
         assert contents(tmp_path / "remote") == contents(tmp_path / "local")
 

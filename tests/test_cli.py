@@ -1,14 +1,11 @@
-import struct
 import subprocess
 import sys
-import zlib
 
 import numpy as np
 import pytest
 from PIL import Image
 from typer.testing import CliRunner
 
-from fastsnake import read_image
 from fastsnake.cli import app
 
 CENTRE = (30, 70)
@@ -54,24 +51,6 @@ def test_reads_common_modes(mode, name):
     assert centre_of("out/a.csv") == pytest.approx(CENTRE, abs=0.5)
 
 
-def test_signed_bytes_keep_their_sign():
-    Image.fromarray(np.int8([[-128, -1, 0, 127]] * 3).view(np.uint8)).save("a.tif", tiffinfo={339: 2})
-    assert read_image("a.tif")[0].tolist() == [-128, -1, 0, 127]
-
-
-@pytest.mark.parametrize(("brightness", "exit_code"), [(300, 0), (1, 1)])
-def test_16_bit_colour_is_refused_if_8_bits_would_lose_it(folder, brightness, exit_code):
-    def chunk(data):
-        return struct.pack(f">I{len(data)}sI", len(data) - 4, data, zlib.crc32(data))
-
-    rows = (np.asarray(DISK).repeat(3, axis=1) * np.uint16(brightness)).astype(">u2")
-    header = b"IHDR" + struct.pack(">IIBBBBB", *DISK.size, 16, 2, 0, 0, 0)
-    data = b"IDAT" + zlib.compress(b"".join(b"\0" + row.tobytes() for row in rows))
-    (folder / "deep.png").write_bytes(b"\x89PNG\r\n\x1a\n" + b"".join(map(chunk, (header, data, b"IEND"))))
-    result = run("deep.png")
-    assert (result.exit_code, "too dim" in result.stderr) == (exit_code, bool(exit_code))
-
-
 def test_coordinates_follow_a_photographs_orientation_tag():
     exif = Image.Exif()
     exif[0x0112] = 6
@@ -87,10 +66,14 @@ def test_each_bad_file_is_reported_and_the_rest_finish(folder):
     DISK.save("stack.tif", save_all=True, append_images=[DISK])
     result = run("missing.png", "text.png", "cut.png", "dot.png", "stack.tif", "disk.png", "-o", "out")
     assert result.exit_code == 1
-    causes = ["No such file", "not a picture", "truncated", "1 x 1", "several frames"]
+    causes = ["No such file", "not a picture", "cut short", "1 x 1", "2 frames"]
     errors = [line for line in result.stderr.splitlines() if line.startswith("error: ")]
     assert all(cause in line for cause, line in zip(causes, errors, strict=True))
-    assert sorted(path.name for path in (folder / "out").iterdir()) == ["disk_contour.csv", "disk_overlay.png"]
+    assert sorted(path.name for path in (folder / "out").iterdir()) == [
+        "disk_contour.csv",
+        "disk_overlay.png",
+        "measurements.csv",
+    ]
 
 
 def test_a_different_earlier_result_is_replaced_only_on_request(folder):
@@ -106,9 +89,15 @@ def test_a_different_earlier_result_is_replaced_only_on_request(folder):
     ("arguments", "message"),
     [
         (["disk.png", "disk_overlay.png", "--overwrite"], "an input"),
-        (["disk.png", "other/disk.jpg"], "also written"),
+        (["disk.png", "-o", "disk.png", "--overwrite"], "an input"),
+        (["disk.png", "-o", "a.csv", "--table", "A.csv"], "asked for twice"),
+        (["disk.png", "-o", "disk.png/out"], "in the way"),
+        (["disk.png", "-f", "pdf"], "--format must be one of"),
+        (["disk.png", "-f", "mask", "-o", "a.csv"], "cannot hold"),
+        (["disk.png", "--frame", "last"], "frame must be"),
+        (["disk.png", "--pixel-size", "0,5um"], "decimal comma"),
         (["disk.png", "b.png", "-o", "one.csv"], "give a folder"),
-        (["disk.png", "-o", "out.roi"], "a folder or NAME.csv"),
+        (["disk.png", "-o", "out.pdf"], "no known extension"),
     ],
 )
 def test_clashing_outputs_are_refused_before_anything_is_written(folder, arguments, message):
@@ -119,7 +108,13 @@ def test_clashing_outputs_are_refused_before_anything_is_written(folder, argumen
 
 @pytest.mark.parametrize(
     ("code", "absent"),
-    [("import fastsnake.cli", "numba"), ("from fastsnake import segment, linalg", "PIL typer fastsnake.reference")],
+    [
+        ("import fastsnake.cli", "numba"),
+        (
+            "from fastsnake import segment, linalg",
+            "PIL typer tifffile imagecodecs pydicom roifile matplotlib rich fastsnake.reference",
+        ),
+    ],
 )
 def test_imports_stay_light(code, absent):
     loaded = subprocess.check_output([sys.executable, "-c", f"{code}; import sys; print(*sys.modules)"], text=True)

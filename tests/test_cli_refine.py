@@ -7,7 +7,6 @@ from typer.testing import CliRunner
 
 import fastsnake as fs
 from fastsnake.cli import app
-from fastsnake.io.starts import read_start
 
 RADII = np.hypot(*(np.indices((80, 120)).T - (30, 70)).T)
 DISK = np.uint8(RADII < 20) * 200
@@ -77,12 +76,12 @@ def test_options_reach_the_library():
         ("--circle 1,2", 2, "not 3 numbers"),
         ("--circle 1,2,-3", 2, "radius must be"),
         ("--start absent.csv", 2, "absent.csv: No such file"),
-        ("--start square.csv -o square.csv --overwrite", 2, "which is an input"),
+        ("--start square.csv -o square.csv --overwrite", 2, "is an input"),
         ("--circle 110,30,9", 1, "looks transposed"),
         ("--line 1,1,9,9 --balloon 1", 2, "needs a closed curve"),
         ("--circle 30,70,25 --spacing 0", 2, "spacing must be"),
         ("--circle 30,70,25 --ends free", 2, "--ends for that"),
-        ("--start mask.jpg", 2, "mask.jpg: a mask needs"),
+        ("--start mask.jpg", 2, "mask.jpg: it has soft edges"),
     ],
 )
 def test_faults_are_named_and_nothing_is_written(arguments, code, message):
@@ -90,34 +89,3 @@ def test_faults_are_named_and_nothing_is_written(arguments, code, message):
     assert (result.exit_code, message in result.output) == (code, True)
     assert not Path("disk_refined.csv").exists()
     assert Path("square.csv").read_text() == SQUARE
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "\ufeffRow;Col\r\n1,5;2\r\n;\r\n3;4\r\n",
-        "My outline, drawn today\n\n X , Y \n2, 1.5\n\n4, 3\n",
-        'index\t"y (px)"\t"x (px)"\tnote\n1\t1.5\t2\ta\n2\t3\t4\t\n',
-        'row,column\n"1.5",2,\n3,4,\n',
-        "x   y\n2   1.5\n4   3",
-    ],
-)
-def test_tables_as_people_save_them(text):
-    Path("start.CSV").write_bytes(text.encode())
-    assert read_start(Path("start.CSV")).tolist() == [[1.5, 2], [3, 4]]
-
-
-@pytest.mark.parametrize(
-    ("text", "message"),
-    [
-        ("1,2\n3,4\n", "no header"),
-        ("row,col\n", "no points"),
-        ("row,col\n1,nan\n", "line 2 holds a number that is not finite"),
-        ("row,col\n1,5,2,5\n", "line 2 has more cells"),
-        ("row,col\n1,2\n3\n", "line 3 lacks a number"),
-    ],
-)
-def test_unclear_tables_are_refused(text, message):
-    Path("start.csv").write_text(text)
-    with pytest.raises(ValueError, match=message):
-        read_start(Path("start.csv"))

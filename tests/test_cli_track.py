@@ -4,10 +4,13 @@ from pathlib import Path
 import av
 import numpy as np
 import pytest
+import tifffile
 from PIL import Image
 from typer.testing import CliRunner
 
+import fastsnake as fs
 from fastsnake.cli import app
+from tests.files import write_dicom
 
 ROWS, COLUMNS = np.indices((80, 120))
 STACK = np.uint8([40 + 150 * (np.hypot(ROWS - 40, COLUMNS - 30 - 5 * time) < 15) for time in range(12)])
@@ -28,13 +31,13 @@ def run(*arguments):
 
 
 def summary(name):
-    return list(csv.DictReader(Path(f"{name}_summary.csv").read_text().splitlines()))
+    return list(csv.DictReader(Path(f"{name}_measurements.csv").read_text().splitlines()))
 
 
 def assert_followed(result, name, count=12):
     table = np.loadtxt(f"{name}.csv", delimiter=",", skiprows=1)
     assert np.abs(np.hypot(table[:, 1] - 40, table[:, 2] - 30 - 5 * table[:, 0]) - 15).max() < 1.2
-    assert [round(float(row["col"])) for row in summary(name)] == list(range(30, 30 + 5 * count, 5))
+    assert [round(float(row["centroid_col"])) for row in summary(name)] == list(range(30, 30 + 5 * count, 5))
     assert f"{count} converged" in result.stdout
 
 
@@ -66,7 +69,10 @@ def test_a_folder_with_each_kind_of_start(start):
 
 
 def test_files_are_taken_by_their_numbers():
-    assert_followed(run(*sorted(map(str, Path("frames").iterdir())), "-o", "out/b.csv"), "out/b")
+    assert_followed(
+        run(*sorted(map(str, Path("frames").iterdir())), "-o", "out/b.csv", "--table", "out/b_measurements.csv"),
+        "out/b",
+    )
 
 
 def test_masks_among_the_frames():
@@ -98,13 +104,18 @@ def test_names_give_the_right_order_or_are_refused(namer, message):
 def test_a_lost_frame_has_a_row_in_the_summary_alone():
     Image.fromarray(0 * STACK[0]).save("frames/t5.png")
     assert "11 converged, 1 lost" in run("frames").stdout
-    assert list(summary("frames_track")[5].values()) == ["5", "lost", "0.00", "", "", "", ""]
+    assert [summary("frames_track")[5][key] for key in ("file", "frame", "status", "area")] == [
+        "t5.png",
+        "5",
+        "lost",
+        "",
+    ]
 
 
 def test_a_bad_frame_ends_the_track_and_the_rest_is_kept():
     Path("frames/t7.png").write_text("no picture")
     result = run("frames")
-    assert (result.exit_code, "t7.png, at frame 7" in result.stderr) == (1, True)
+    assert (result.exit_code, "t7.png, after 7 frames" in result.stderr) == (1, True)
     assert_followed(result, "frames_track", 7)
 
 
@@ -119,10 +130,10 @@ def test_nothing_is_overwritten_unasked():
     [
         (["missing.mp4"], "No such file"),
         (["text.mp4"], "cannot be read as video"),
-        (["colour.npy"], "a stack is"),
-        (["channels.tif"], "channels = 2 and frames = 6"),
-        (["shaped.tif"], "axis 0 = 6 and axis 1 = 2"),
-        (["unlisted.tif"], "holds 99 frames"),
+        (["colour.npy"], "saved as colours"),
+        (["channels.tif"], "6 time points (T), 2 channels (C)"),
+        (["shaped.tif"], "6 along axis0, 2 along axis1"),
+        (["frames", "-o", "a.svg"], "would hold one frame"),
         (["frames", "--point", "500,2"], "outside"),
         (["frames", "--circle", "1,2,3", "--point", "1,2"], "give one of"),
     ],
@@ -130,11 +141,49 @@ def test_nothing_is_overwritten_unasked():
 def test_bad_input_writes_nothing(arguments, message):
     Path("text.mp4").write_text("no video")
     np.save("colour.npy", np.dstack(STACK[:3]))
-    notes = {"channels": "channels=2\nframes=6", "shaped": '{"shape": [6, 2, 80, 120]}', "unlisted": "images=99"}
-    for name, note in notes.items():
-        PICTURES[0].save(f"{name}.tif", save_all=True, append_images=PICTURES[1:], description=note)
+    tifffile.imwrite("channels.tif", STACK.reshape(6, 2, 80, 120), imagej=True, metadata={"axes": "TCYX"})
+    tifffile.imwrite("shaped.tif", STACK.reshape(6, 2, 80, 120))
     result = run(*arguments)
     assert (result.exit_code > 0, message in result.stderr, list(Path().glob("*.csv"))) == (True, True, [])
+
+
+def test_one_slice_and_channel_of_a_hyperstack():
+    both = np.zeros((12, 2, 2, 80, 120), np.uint8)
+    both[:, 1, 0] = STACK
+    tifffile.imwrite("a.tif", both, imagej=True, resolution=(2, 2), metadata={"axes": "TZCYX", "unit": "micron"})
+    assert_followed(run("a.tif", "--frame", "z=1", "--channel", "0"), "a_framez1_channel0_track")
+    row = summary("a_framez1_channel0_track")[3]
+    assert (row["frame"], row["unit"], float(row["major_axis"])) == ("T=3,Z=1", "um", pytest.approx(15, abs=0.3))
+
+
+def test_a_dicom_series_goes_by_its_numbers_not_its_names():
+    Path("series").mkdir()
+    for index, frame in enumerate(STACK):
+        write_dicom(f"series/IM{index * 5 % 12}", frame, InstanceNumber=index + 1, SeriesInstanceUID="1.2")
+    assert_followed(run("series"), "series_track")
+    write_dicom("series/scout", STACK[0], SeriesInstanceUID="1.3")
+    assert "2 DICOM series" in run("series").stderr
+
+
+def test_several_objects_in_every_format():
+    np.save("a.npy", np.hstack([STACK, STACK[::-1]]))
+    np.save("start.npy", np.vstack([3 * (STACK[0] > 100), 7 * (STACK[-1] > 100)]))
+    assert run("a.npy", "--start", "start.npy", "-f", "csv,json,geojson,zip,gif,labels,mask").exit_code == 0
+    for name in "a_track.csv", "a_track.json", "a_track.geojson", "a_track_RoiSet.zip":
+        last = [each for each in fs.read_outlines(name) if sum(each.frame.values()) == 11]
+        np.testing.assert_allclose([each.points.mean(0) for each in last], [(40, 85), (120, 30)], atol=0.4)
+    assert tifffile.imread("a_track_labels.tif")[11, [40, 120], [85, 30]].tolist() == [3, 7]
+    with Image.open("a_track.gif") as animation:
+        assert animation.n_frames == 12
+
+
+def test_a_start_from_a_later_frame():
+    WRITERS["a.tif"]()
+    plane = fs.read_plane("a.tif", frame=4)
+    fs.save("late.roi", fs.segment(plane), plane)
+    assert "--frame 4" in run("a.tif", "--start", "late.roi").stderr
+    assert "8 converged" in run("a.tif", "--start", "late.roi", "--frame", "4", "-o", "b.csv").stdout
+    assert fs.read_outlines("b.csv")[0].frame == {"frame": 4}
 
 
 def test_warmup():

@@ -74,8 +74,9 @@ def _searched(image: NDArray[Any], request: Request, rivals: tuple[Point, ...], 
 
 def _placed(contour: Contour, corner: NDArray[Any], shape: tuple[int, ...]) -> Contour:
     runners_up = tuple(_placed(each, corner, shape) for each in contour.runners_up)
+    history = tuple(step._replace(points=step.points + corner) for step in contour.history)
     return dataclasses.replace(
-        contour, points=contour.points + corner, shape=(shape[0], shape[1]), runners_up=runners_up
+        contour, points=contour.points + corner, shape=(shape[0], shape[1]), history=history, runners_up=runners_up
     )
 
 

@@ -57,4 +57,5 @@ class Request(NamedTuple):
     prior: Prior | None = None
     denoise: str | None = None
     effort: Effort = EFFORTS[2]
+    history: bool = False
     rivals: tuple[Point, ...] = ()  # places on other objects

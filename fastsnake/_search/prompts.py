@@ -26,6 +26,7 @@ class Options:
             feature=one_of(feature, "feature", get_args(Feature)) if self._map is None else "map",
             prior=None if prior is None else _checked_prior(prior),
             denoise=None if denoise is None else one_of(denoise, "denoise", DENOISERS),
+            history=bool(given["history"]),
         )
 
     def subject(self, image: ArrayLike) -> NDArray[Any]:

@@ -15,7 +15,7 @@ from fastsnake._search.finding import Draft, Finding, Staged
 from fastsnake._search.plan import CUES, Request
 from fastsnake._search.polish import polish
 from fastsnake._search.regions import encloses, wound
-from fastsnake.contour import Contour, Status
+from fastsnake.contour import Contour, Status, Step
 from fastsnake.kernels.curves import is_collapsed
 
 _RUNNERS_UP = 3
@@ -30,11 +30,14 @@ class Search(Job):
         self._shape = image.shape[0], image.shape[1]
         self._draft: Draft | None = None
         self._result: Contour | None = None
+        self._history: tuple[Step, ...] = ()
 
     def slices(self) -> Iterator[bool]:
         self._aligner.reset()
         for draft in self._stages():
             self._draft = draft or self._draft
+            if self._request.history and draft and (outline := draft()) is not None:
+                self._history += (Step(wound(outline).T.copy(), 0.0, 0.0),)
             yield True
 
     def result(self) -> Contour:
@@ -46,7 +49,7 @@ class Search(Job):
             return self._result
         outline = self._draft and self._draft()
         points = np.empty((0, 2)) if outline is None else wound(outline).T.copy()
-        return Contour(points, self._shape, Status.TIME_LIMIT, self._aligner.iterations)
+        return Contour(points, self._shape, Status.TIME_LIMIT, self._aligner.iterations, self._history)
 
     def _stages(self) -> Staged[None]:
         request, aligner, shape = self._request, self._aligner, self._shape
@@ -65,7 +68,9 @@ class Search(Job):
         else:
             status = Status.CONVERGED if is_at_rest else Status.ITERATION_LIMIT
         iterations, runners_up = aligner.iterations + iterations, _runners_up(finding, points, shape)
-        self._result = Contour(points.T.copy(), shape, status, iterations, (), finding.confidence, runners_up)
+        self._result = Contour(
+            points.T.copy(), shape, status, iterations, self._history, finding.confidence, runners_up
+        )
 
 
 def _runners_up(finding: Finding, winner: NDArray[np.float64], shape: tuple[int, int]) -> tuple[Contour, ...]:

@@ -8,12 +8,43 @@ from typing import Annotated
 
 import typer
 
-Images = Annotated[list[Path], typer.Argument(metavar="IMAGE...", help="PNG, JPEG, TIFF or other pictures.")]
-Output = Annotated[Path, typer.Option("--output", "-o", help="A folder, or NAME.csv for a single image's contour.")]
-Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace earlier results that differ.")]
+from fastsnake.names import FORMAT_NAMES
+
+Images = Annotated[
+    list[Path],
+    typer.Argument(metavar="IMAGE...", help="TIFF, DICOM, PNG, JPEG, .npy or other files, or folders of them."),
+]
+
+_reading = partial(typer.Option, rich_help_panel="Reading")
+FrameChoice = Annotated[
+    str | None, _reading("--frame", metavar="N", help="Of a stack, from 0; or by axis, as T=2,Z=0.")
+]
+ChannelChoice = Annotated[str | None, _reading("--channel", metavar="N", help="From 0; or all, for up to three.")]
+Size = Annotated[
+    str | None,
+    _reading("--pixel-size", metavar="SIZE", help="In place of the file's: 0.5um, or 0.5x0.25mm with rows first."),
+]
+
+_writing = partial(typer.Option, rich_help_panel="Writing")
+Outputs = Annotated[
+    list[str] | None,
+    _writing(
+        "--output", "-o", metavar="PATH", help="A folder, or a file whose extension gives its format. May be repeated."
+    ),
+]
+Formats = Annotated[
+    list[str] | None,
+    _writing("--format", "-f", metavar="NAME,...", help=f"What a folder gets: {', '.join(FORMAT_NAMES)}."),
+]
+Table = Annotated[Path | None, _writing(metavar="NAME.csv", help="Where to write the measurements.")]
+Overwrite = Annotated[bool, _writing("--overwrite", help="Replace earlier results.")]
+AsJson = Annotated[bool, _writing("--json", help="Print the measurements as a JSON list.")]
+Strict = Annotated[bool, _writing("--strict", help="Exit with 3 unless every outline converged.")]
 
 _batch = partial(typer.Option, rich_help_panel="Many images")
-Workers = Annotated[int | None, _batch(min=1, max=4096, help="How many at once; by default one for each core.")]
+Workers = Annotated[
+    int | None, _batch(min=1, max=4096, metavar="N", help="How many at once; by default one for each core.")
+]
 Processes = Annotated[bool, _batch("--processes", help="Use processes, not threads: quicker for long batches.")]
 Scheduler = Annotated[str | None, _batch(metavar="ADDRESS", help="Use the Dask cluster with this scheduler.")]
 
@@ -24,26 +55,27 @@ def numbers(text: str, option: str, *counts: int) -> list[float]:
     except ValueError:
         values = []
     if len(values) not in counts:
-        wanted = " or ".join(map(str, counts))
-        raise typer.BadParameter(f"{text!r} is not {wanted} numbers with commas between them", param_hint=option)
+        raise ValueError(f"{option} {text!r} is not {' or '.join(map(str, counts))} numbers with commas between them")
     return values
 
 
 @contextlib.contextmanager
-def usage_errors(subject: object = None) -> Iterator[None]:
+def usage_errors() -> Iterator[None]:
     """Report what the library refuses as a fault in the arguments."""
     try:
         yield
-    except (OSError, ValueError) as error:
-        cause = getattr(error, "strerror", None) or error
-        raise typer.BadParameter(f"{subject}: {cause}" if subject else str(cause)) from None
+    except (OSError, ValueError, ImportError) as error:
+        typer.echo(f"error: {cause_of(error)}", err=True)
+        raise typer.Exit(2) from None
 
 
-def cause_of(error: Exception | None, subject: Path) -> str:
-    """For a line that names the subject already."""
-    if isinstance(error, OSError) and error.filename == str(subject):
-        return str(error.strerror)
-    return str(error) if isinstance(error, OSError | ValueError) else f"{type(error).__name__}: {error}"
+def cause_of(error: Exception, subject: Path | None = None) -> str:
+    """For a line that names `subject` already."""
+    if isinstance(error, OSError) and error.filename:
+        return str(error.strerror) if str(error.filename) == str(subject) else f"{error.filename}: {error.strerror}"
+    if isinstance(error, MemoryError):
+        return "there is not enough memory for it"
+    return str(error) if isinstance(error, OSError | ValueError | ImportError) else f"{type(error).__name__}: {error}"
 
 
 def announcing_compilation() -> contextlib.AbstractContextManager[None]:

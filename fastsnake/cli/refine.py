@@ -1,78 +1,90 @@
 """`fastsnake refine`"""
 
 from functools import partial
-from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 import fastsnake as fs
-from fastsnake.cli.options import Images, Output, Overwrite, Processes, Scheduler, Workers, numbers, usage_errors
+from fastsnake.cli import options
 from fastsnake.names import Ends, ForceName, MethodName
 
+if TYPE_CHECKING:
+    from fastsnake.cli.prompts import Request
+
 _start = partial(typer.Option, rich_help_panel="The start (give one)")
-_tuning = partial(typer.Option, rich_help_panel="Tuning (by default, from the start's size)")
+_snake = partial(typer.Option, rich_help_panel="The snake (by default, tuned to the start's size)")
 
 
 def refine(
-    images: Images,
-    output: Output = Path(),
-    start: Annotated[Path | None, _start(help="A CSV headed row,col or x,y; or a picture of a mask.")] = None,
+    images: options.Images,
+    start: Annotated[
+        str | None,
+        _start(metavar="FILE", help="A ROI, ROI set, GeoJSON, JSON, CSV or mask. Each shape in it is refined."),
+    ] = None,
     circle: Annotated[str | None, _start(metavar="ROW,COL,RADIUS")] = None,
-    ellipse: Annotated[str | None, _start(metavar="ROW,COL,DOWN,ACROSS[,DEGREES]", help="Centre and radii.")] = None,
+    ellipse: Annotated[
+        str | None, _start(metavar="ROW,COL,R,R[,DEGREES]", help="Its radii go down and across.")
+    ] = None,
     box: Annotated[str | None, _start(metavar="TOP,LEFT,BOTTOM,RIGHT")] = None,
     line: Annotated[str | None, _start(metavar="ROW,COL,ROW,COL", help="An open curve.")] = None,
-    is_open: Annotated[bool, typer.Option("--open", help="The points of --start do not close.")] = False,
-    ends: Annotated[Ends, typer.Option(case_sensitive=False, help="Of an open curve.")] = "fixed",
-    method: Annotated[MethodName, typer.Option(case_sensitive=False)] = "gaussian",
-    force: Annotated[ForceName, typer.Option(case_sensitive=False, help="What draws the curve.")] = "auto",
-    balloon: Annotated[float, typer.Option(help="Grow to a boundary, or if negative shrink; try 1.")] = 0.0,
-    sigma: Annotated[float | None, _tuning(help="The image's blur, in pixels.")] = None,
-    reach: Annotated[float | None, _tuning(help="How far to search for the boundary; 0 for no search.")] = None,
-    alpha: Annotated[float | None, _tuning(help="Resistance to stretching.")] = None,
-    beta: Annotated[float | None, _tuning(help="Resistance to bending.")] = None,
-    spacing: Annotated[float | None, _tuning(help="Between the result's points.")] = None,
-    overwrite: Overwrite = False,
-    workers: Workers = None,
-    processes: Processes = False,
-    scheduler: Scheduler = None,
+    is_open: Annotated[bool, _snake("--open", help="The points of --start do not close.")] = False,
+    ends: Annotated[Ends, _snake(case_sensitive=False, help="Of an open curve.")] = "fixed",
+    method: Annotated[MethodName, _snake(case_sensitive=False)] = "gaussian",
+    force: Annotated[ForceName, _snake(case_sensitive=False, help="What draws the curve.")] = "auto",
+    balloon: Annotated[float, _snake(help="Grow to a boundary, or if negative shrink; try 1.")] = 0.0,
+    sigma: Annotated[float | None, _snake(help="The image's blur, in pixels.")] = None,
+    reach: Annotated[float | None, _snake(help="How far to search for the boundary; 0 for no search.")] = None,
+    alpha: Annotated[float | None, _snake(help="Resistance to stretching.")] = None,
+    beta: Annotated[float | None, _snake(help="Resistance to bending.")] = None,
+    spacing: Annotated[float | None, _snake(help="Between the result's points.")] = None,
+    frame: options.FrameChoice = None,
+    channel: options.ChannelChoice = None,
+    pixel_size: options.Size = None,
+    output: options.Outputs = None,
+    formats: options.Formats = None,
+    table: options.Table = None,
+    overwrite: options.Overwrite = False,
+    as_json: options.AsJson = False,
+    strict: options.Strict = False,
+    workers: options.Workers = None,
+    processes: options.Processes = False,
+    scheduler: options.Scheduler = None,
 ) -> None:
-    """Move a rough outline onto the boundary near it, writing NAME_refined.csv and NAME_refined_overlay.png."""
+    """Move rough outlines onto the boundaries near them. By default, writes NAME_refined.csv and an overlay.
+
+    \b
+    Examples:
+      fastsnake refine cell.png --circle 375,428,70 -o evolution.gif
+      fastsnake refine nuclei.tif --start RoiSet.zip -o refined.zip
+      fastsnake refine images/ --start "rough/{name}.geojson" -o results
+      fastsnake refine vessel.png --line 60,0,60,157 --force dark-line
+    """
     from fastsnake._workers import Crew
-    from fastsnake.cli.files import SQUARE, outline_files, plan_outputs
+    from fastsnake.cli import batch, destinations, printing, production, prompts
 
-    if sum(each is not None for each in (start, circle, ellipse, box, line)) != 1:
-        raise typer.BadParameter("give one start: --start, --circle, --ellipse, --box or --line")
-    closed = not (line or (start and is_open))
-    if closed and (is_open or ends != "fixed"):
-        raise typer.BadParameter("--open is for --start, and --ends for that or for --line")
-    tuning: dict[str, Any] = {"sigma": sigma, "reach": reach, "alpha": alpha, "beta": beta, "spacing": spacing}
-    outline = partial(fs.refine, closed=closed, ends=ends, method=method, force=force, balloon=balloon, **tuning)
-    with usage_errors(start):
-        curve = _start_from(start, circle, ellipse, box, line)
-    with usage_errors():
+    snake: dict[str, Any] = {"ends": ends, "method": method, "force": force, "balloon": balloon}
+    snake |= {"sigma": sigma, "reach": reach, "alpha": alpha, "beta": beta, "spacing": spacing}
+    with options.usage_errors():
+        shapes = {"circle": circle, "ellipse": ellipse, "box": box, "line": line}
+        request = _request(start, {name: text for name, text in shapes.items() if text is not None}, frame)
+        if not (start or line) and (is_open or ends != "fixed"):
+            raise ValueError("--open is for --start, and --ends for that or for --line")
+        if balloon and (line or is_open or ends != "fixed"):
+            raise ValueError("--balloon needs a closed curve, as an open one has no inside")
+        fs.Refiner(**snake)
         crew = Crew(workers, processes, scheduler).checked()
-        jobs = plan_outputs(images, output, ("_refined.csv", "_refined_overlay.png"), [start] if start else [])
+        reading = production.Reading.parse(frame, channel, pixel_size)
+        recipe = production.Recipe("refine", prompts.refined, snake | {"is_open": is_open}, reading)
+        places = destinations.Destinations(output, formats, ("csv", "overlay"), "_refined")
+        work = batch.Batch(images, request, recipe, places, table, overwrite)
+    with printing.Printer(as_json, strict) as printer:
+        work.run(crew, printer)
 
-    def rehearse() -> None:
-        with usage_errors():
-            outline(image=SQUARE, start=fs.circle((16, 16), 10))
 
-    raise typer.Exit(0 if outline_files(jobs, partial(outline, start=curve), rehearse, overwrite, crew) else 1)
+def _request(start: str | None, shapes: dict[str, str], frame: str | None) -> "Request":
+    from fastsnake.cli.prompts import Request
 
-
-def _start_from(path: Path | None, circle: str | None, ellipse: str | None, box: str | None, line: str | None) -> Any:
-    from fastsnake.io.starts import read_start
-
-    if circle is not None:
-        row, column, radius = numbers(circle, "--circle", 3)
-        return fs.circle((row, column), radius)
-    if ellipse is not None:
-        values = numbers(ellipse, "--ellipse", 4, 5)
-        return fs.ellipse(values[:2], values[2:4], sum(values[4:]))
-    if box is not None:
-        return fs.box(*numbers(box, "--box", 4))
-    if line is not None:
-        values = numbers(line, "--line", 4)
-        return fs.line(values[:2], values[2:])
-    return path and read_start(path)
+    if len(shapes) + bool(start) != 1:
+        raise ValueError("give one start: --start, --circle, --ellipse, --box or --line")
+    return Request(start=[start] if start else (), shape=next(iter(shapes.items()), None), frame=frame)

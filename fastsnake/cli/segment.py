@@ -1,51 +1,76 @@
 """`fastsnake segment`"""
 
 from functools import partial
-from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import typer
 
-from fastsnake.cli.options import Images, Output, Overwrite, Processes, Scheduler, Workers, numbers, usage_errors
+from fastsnake.cli import options
 from fastsnake.names import Feature
+
+_where = partial(typer.Option, rich_help_panel="The objects (by default, the most distinct one)")
+_search = partial(typer.Option, rich_help_panel="The search")
 
 
 def segment(
-    images: Images,
-    output: Output = Path(),
-    point: Annotated[str | None, typer.Option(metavar="ROW,COL", help="A place on the object.")] = None,
+    images: options.Images,
+    point: Annotated[
+        list[str] | None,
+        _where(metavar="ROW,COL", help="A place on one; or a ROI, GeoJSON or CSV file of points. May be repeated."),
+    ] = None,
     box: Annotated[
-        str | None, typer.Option(metavar="TOP,LEFT,BOTTOM,RIGHT", help="A box around the object; it may be loose.")
+        list[str] | None,
+        _where(metavar="TOP,LEFT,BOTTOM,RIGHT", help="A loose box; or a file of boxes or outlines. May be repeated."),
+    ] = None,
+    labels: Annotated[
+        str | None, _where(metavar="FILE", help="A mask or label image, to smooth and move onto the boundaries.")
     ] = None,
     feature: Annotated[
-        Feature,
-        typer.Option(case_sensitive=False, help="What marks the boundary; lines is for drawings and boundary maps."),
+        Feature, _search(case_sensitive=False, help="What marks the boundary; lines is for drawings and boundary maps.")
     ] = "auto",
     prior: Annotated[
-        Literal["ellipse"] | None, typer.Option(case_sensitive=False, help="The object's shape, if known.")
+        Literal["ellipse"] | None, _search(case_sensitive=False, help="The object's shape, if known.")
     ] = None,
     denoise: Annotated[
-        Literal["tv", "diffusion"] | None, typer.Option(case_sensitive=False, help="Smooth the image while searching.")
+        Literal["tv", "diffusion"] | None, _search(case_sensitive=False, help="Smooth the image while searching.")
     ] = None,
-    effort: Annotated[int, typer.Option(min=1, max=3, help="Trades time for accuracy.")] = 2,
-    overwrite: Overwrite = False,
-    workers: Workers = None,
-    processes: Processes = False,
-    scheduler: Scheduler = None,
+    effort: Annotated[int, _search(min=1, max=3, metavar="N", help="Trades time for accuracy.")] = 2,
+    frame: options.FrameChoice = None,
+    channel: options.ChannelChoice = None,
+    pixel_size: options.Size = None,
+    output: options.Outputs = None,
+    formats: options.Formats = None,
+    table: options.Table = None,
+    overwrite: options.Overwrite = False,
+    as_json: options.AsJson = False,
+    strict: options.Strict = False,
+    workers: options.Workers = None,
+    processes: options.Processes = False,
+    scheduler: options.Scheduler = None,
 ) -> None:
-    """Outline the object in each image, writing NAME_contour.csv and NAME_overlay.png."""
-    from fastsnake import segmentation
-    from fastsnake._workers import Crew
-    from fastsnake.cli.files import SQUARE, outline_files, plan_outputs
+    """Find, outline and measure objects. By default, writes NAME_contour.csv and NAME_overlay.png.
 
-    prompts: dict[str, Any] = {
-        "point": None if point is None else numbers(point, "--point", 2),
-        "box": None if box is None else numbers(box, "--box", 4),
-    }
-    outline = partial(segmentation.segment, feature=feature, prior=prior, denoise=denoise, effort=effort)
-    with usage_errors():
+    \b
+    Examples:
+      fastsnake segment cell.png
+      fastsnake segment scan.dcm --point 120,80 -o outline.roi
+      fastsnake segment stack.tif --frame 3 --channel 1 --point clicks.roi
+      fastsnake segment images/ -o results --pixel-size 0.65um
+      fastsnake segment images/ --labels "masks/{name}.tif" -f zip
+    """
+    from fastsnake._workers import Crew
+    from fastsnake.cli import batch, destinations, printing, production, prompts
+
+    search = {"feature": feature, "prior": prior, "denoise": denoise, "effort": effort}
+    with options.usage_errors():
+        if labels and (point or box or prior or denoise or (feature, effort) != ("auto", 2)):
+            raise ValueError("--labels starts from its masks, and so takes no --point, --box or options of the search")
         crew = Crew(workers, processes, scheduler).checked()
-        jobs = plan_outputs(images, output, ("_contour.csv", "_overlay.png"), [])
-    raise typer.Exit(
-        0 if outline_files(jobs, partial(outline, **prompts), partial(outline, SQUARE), overwrite, crew) else 1
-    )
+        request = prompts.Request(point or (), box or (), labels=[labels] if labels else (), frame=frame)
+        recipe = production.Recipe(
+            "segment", prompts.segmented, search, production.Reading.parse(frame, channel, pixel_size)
+        )
+        places = destinations.Destinations(output, formats, ("csv", "overlay"), "")
+        work = batch.Batch(images, request, recipe, places, table, overwrite)
+    with printing.Printer(as_json, strict) as printer:
+        work.run(crew, printer)

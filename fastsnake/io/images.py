@@ -1,61 +1,108 @@
 """Read image files."""
 
+from __future__ import annotations  # keeps the signatures in help() short
+
 import contextlib
+import importlib
+import io
+import os
 from collections.abc import Iterator
-from os import PathLike
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
-import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageFile, ImageOps, UnidentifiedImageError
-from PIL.ExifTags import Base
-from PIL.TiffImagePlugin import SAMPLEFORMAT
 
-MAX_FILE_BYTES = 2 << 30
+from fastsnake.io.files import open_ordinary
+from fastsnake.io.stacks import video
+from fastsnake.io.stacks.axes import Channel, Frame
+from fastsnake.io.stacks.stack import Stack, library_faults
+from fastsnake.plane import Plane
 
-Source = str | PathLike[str] | IO[bytes]
-
-
-def read_image(path: Source) -> NDArray[Any]:
-    """A picture's pixels as a viewer shows them: upright, and with any palette applied."""
-    with open_picture(path) as picture:
-        # A camera's MPO file is one photograph with previews attached.
-        if picture.format != "MPO" and getattr(picture, "is_animated", False):
-            raise ValueError("it holds several frames; save the one to outline as its own file, or use track")
-        return pixels_of(picture)
+_MOST_SENT_BYTES = 2 << 30
 
 
-def read_bytes(path: Path) -> bytes:
-    """A picture's file, to be decoded by a worker."""
-    if path.is_char_device() or path.is_block_device() or path.stat().st_size > MAX_FILE_BYTES:
-        raise ValueError(f"it is not a picture of at most {MAX_FILE_BYTES >> 30} GiB")
-    return path.read_bytes()
+class Contents(NamedTuple):
+    """A file, for a worker that cannot see it."""
+
+    name: str
+    data: bytes
+
+    @classmethod
+    def of(cls, path: str | os.PathLike[str]) -> Contents:
+        with open_ordinary(path, _MOST_SENT_BYTES) as file:
+            return cls(Path(path).name, file.read())
+
+
+Source = str | os.PathLike[str] | Contents
+
+
+def read_image(path: Source, *, frame: Frame = None, channel: Channel = None) -> NDArray[Any]:
+    """The pixels of `read_plane`: at full depth, upright, and with any palette or rescaling applied."""
+    return read_plane(path, frame=frame, channel=channel).pixels
+
+
+def read_plane(path: Source, *, frame: Frame = None, channel: Channel = None) -> Plane:
+    """One frame of a TIFF, DICOM, .npy, video or ordinary picture file, with its pixel size.
+
+    Parameters
+    ----------
+    path : str or path
+    frame : int, or by axis as {"T": 2, "Z": 0} or "T=2,Z=0", optional
+    channel : int or "all", optional
+        Both count from 0. A file that offers a choice is refused until it is made, with a list of its axes.
+
+    Raises
+    ------
+    ValueError
+        If the file is damaged, too large or not an image.
+    """
+    with _opened(path) as (stack, place):
+        return stack.plane(frame, channel, place)
+
+
+def read_frames(path: Source, *, frame: Frame = None, channel: Channel = None) -> Iterator[Plane]:
+    """A stack's or a video's planes, one at a time.
+
+    They run along the one axis that `frame` leaves open; or if it leaves none, onwards from that frame.
+    """
+    with _opened(path) as (stack, place):
+        yield from stack.planes(frame, channel, place)
+
+
+def is_dicom(file: IO[bytes]) -> bool:
+    file.seek(128)
+    return file.read(4) == b"DICM"
 
 
 @contextlib.contextmanager
-def open_picture(path: Source) -> Iterator[ImageFile.ImageFile]:
-    try:
-        with Image.open(path) as picture:
-            yield picture
-    except UnidentifiedImageError:
-        raise ValueError(
-            "it is not a picture, or not in a format and pixel type that Pillow reads, as float64 is not"
-        ) from None
-    except (Image.DecompressionBombError, SyntaxError) as error:
-        raise ValueError(str(error)) from error
+def _opened(source: Source) -> Iterator[tuple[Stack, Path]]:
+    with contextlib.ExitStack() as closing:
+        path = Path(source.name) if isinstance(source, Contents) else Path(source).absolute()
+        try:
+            file = (
+                io.BytesIO(source.data)
+                if isinstance(source, Contents)
+                else closing.enter_context(open_ordinary(source))
+            )
+            reader = _reader_for(file, path.name)
+            with library_faults():
+                stack = reader(file, closing)
+            yield stack, path
+        except ValueError as error:
+            error.add_note(f"The file is {path.name}.")
+            raise
 
 
-def pixels_of(picture: Image.Image) -> NDArray[Any]:
-    # Pillow reads signed bytes as unsigned, and keeps only the high byte of 16-bit colour.
-    is_signed = picture.mode == "L" and getattr(picture, "tag_v2", {}).get(SAMPLEFORMAT) == (2,)
-    is_reduced = picture.mode.startswith("RGB") and any(
-        ";16" in str(tile.args) for tile in getattr(picture, "tile", ())
-    )
-    upright = ImageOps.exif_transpose(picture) if picture.getexif().get(Base.Orientation, 1) != 1 else picture
-    # In other modes the stored numbers are palette indices or inks, not brightness.
-    is_plain = upright.mode in ("1", "L", "LA", "F", "RGB", "RGBA") or upright.mode.startswith("I")
-    pixels = np.asarray(upright if is_plain else upright.convert("RGBA"))
-    if is_reduced and np.ptp(pixels[..., :3]) < 64:
-        raise ValueError("its 16-bit colour is too dim to survive Pillow's reduction to 8 bits; save it as 16-bit grey")
-    return pixels.view(np.int8) if is_signed else pixels
+def _reader_for(file: IO[bytes], name: str) -> type[Stack]:
+    """By its first bytes, as DICOM files often have no extension. Only that reader's library is loaded."""
+    magic = file.read(6)
+    if is_dicom(file):
+        kind = "dicom.Dicom"
+    elif magic[:4] in (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"):
+        kind = "tiff.Tiff"
+    elif magic == b"\x93NUMPY":
+        kind = "arrays.Array"
+    else:
+        kind = "video.Video" if name.lower().endswith(video.SUFFIXES) else "pictures.Picture"
+    module, _, reader = kind.partition(".")
+    return getattr(importlib.import_module(f"fastsnake.io.stacks.{module}"), reader)

@@ -1,37 +1,30 @@
-"""Write results without ever losing a file."""
+"""Open files with care, and write them without ever losing one."""
 
 import contextlib
-import itertools
 import os
+import stat
 import zlib
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import BinaryIO
 
-from fastsnake.contour import Contour
+MARK = "fastsnake"  # in the header of every picture that we write
 
 
-def contour_csv(contour: Contour) -> bytes:
-    return b"row,col\n" + _point_lines(contour, "")
+def is_our_picture(path: Path) -> bool:
+    with contextlib.suppress(OSError, ValueError), open_ordinary(path) as file:
+        return f"{MARK}\0".encode() in file.read(2048)
+    return False
 
 
-def _point_lines(contour: Contour, prefix: str) -> bytes:
-    return (f"{prefix}%.4f,%.4f\n" * len(contour.points) % tuple(contour.points.ravel().tolist())).encode()
-
-
-def write_track(outlines: BinaryIO, summary: BinaryIO, first: Contour, later: Iterable[Contour]) -> Counter[str]:
-    """Frame by frame. Returns how many had each status."""
-    outlines.write(b"frame,row,col\n")
-    summary.write(b"frame,status,confidence,area,perimeter,row,col\n")
-    statuses = Counter[str]()
-    for frame, contour in enumerate(itertools.chain([first], later)):
-        outlines.write(_point_lines(contour, f"{frame},"))
-        measures = (contour.area, contour.perimeter, *contour.points.mean(0)) if len(contour.points) else ()
-        cells = ",".join(f"{value:.2f}" for value in measures) or ",,,"
-        summary.write(f"{frame},{contour.status},{contour.confidence:.2f},{cells}\n".encode())
-        statuses[contour.status] += 1
-    return statuses
+def open_ordinary(path: str | os.PathLike[str], most_bytes: int | None = None) -> BinaryIO:
+    """A pipe or a device could keep a reader waiting for ever."""
+    facts = Path(path).stat()
+    if not stat.S_ISREG(facts.st_mode):
+        raise ValueError(f"it is {'a folder' if stat.S_ISDIR(facts.st_mode) else 'not an ordinary file'}")
+    if most_bytes is not None and facts.st_size > most_bytes:
+        raise ValueError(f"it has {facts.st_size:,} bytes; the limit is {most_bytes:,}")
+    return Path(path).open("rb")
 
 
 def identity(path: Path) -> str:
@@ -46,14 +39,20 @@ def require_replaceable(path: Path, overwrite: bool, content: bytes | None = Non
         raise FileExistsError(f"{path} is not an ordinary file; choose another name")
     if not overwrite and (content is None or path.read_bytes() != content):
         state = "exists" if content is None else "exists with other contents"
-        raise FileExistsError(f"{path} {state}; pass --overwrite, or choose another name with -o")
+        raise FileExistsError(f"{path} {state}; choose another name, or pass --overwrite (in Python, overwrite=True)")
 
 
-def write_files(contents: dict[Path, bytes], overwrite: bool) -> None:
-    """In order, and each whole or not at all. Unless `overwrite`, none is written if one exists and would change."""
+def write_files(contents: Mapping[Path, bytes], overwrite: bool) -> None:
+    """In order, and each whole or not at all. Unless `overwrite`, none is written if one exists and would change.
+
+    Empty contents stand for no file.
+    """
     for path, content in contents.items():
         require_replaceable(path, overwrite, content)
     for path, content in contents.items():
+        if not content:
+            path.unlink(missing_ok=True)
+            continue
         with whole_file(path) as file:
             file.write(content)
 

@@ -1,0 +1,123 @@
+"""What a worker does with one image. It reads that file, and writes none."""
+
+import dataclasses
+import functools
+import hashlib
+import json
+import re
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fastsnake.cli.prompts import Prompts
+from fastsnake.io.images import Source, read_plane
+from fastsnake.io.saving import encoded
+from fastsnake.io.shapes.outline import About, Outline, Outlined
+from fastsnake.io.shapes.report import Row, rows_of
+from fastsnake.io.stacks.axes import parsed_channel, parsed_frame
+from fastsnake.measurements import as_pixel_size
+from fastsnake.plane import PixelSize, Plane
+from fastsnake.starts import circle
+
+_REHEARSING = threading.Lock()
+
+
+class Reading(NamedTuple):
+    frame: str | None
+    channel: str | None
+    pixel_size: PixelSize | None
+
+    @classmethod
+    def parse(cls, frame: str | None, channel: str | None, pixel_size: str | None) -> "Reading":
+        parsed_frame(frame)
+        parsed_channel(channel)
+        return cls(frame, channel, as_pixel_size(pixel_size))
+
+    def settings(self) -> dict[str, str | None]:
+        return {"frame": self.frame, "channel": self.channel}
+
+    def ending(self) -> str:
+        """For the names of results, so that those of one file's frames can lie side by side."""
+        return "".join(f"_{option}" + re.sub(r"\W", "", text) for option, text in self.settings().items() if text)
+
+
+class Recipe(NamedTuple):
+    """What holds for every image."""
+
+    name: str
+    find: Callable[..., Outlined]
+    options: dict[str, Any]
+    reading: Reading
+
+
+class Order(NamedTuple):
+    recipe: Recipe
+    prompts: Prompts
+    settings: dict[str, Any]
+    forms: list[tuple[str, str]]  # each file's format and extension
+    key: bytes  # a digest of all that
+    receipt: dict[str, Any] | None  # of an earlier run whose files are still as it left them
+
+
+class Product(NamedTuple):
+    summary: str
+    rows: list[Row]
+    key: str  # a digest of the order and the pixels
+    files: list[bytes] | None = None  # None if an earlier run has written them
+    seconds: float = 0.0
+
+
+def produce(order: Order, source: Source) -> Product:
+    recipe, (frame, channel, pixel_size) = order.recipe, order.recipe.reading
+    plane = read_plane(source, frame=frame, channel=channel)
+    described = repr(
+        (plane.name, plane.values.shape, plane.values.dtype, plane.pixel_size, plane.pixels is plane.values)
+    )
+    key = digest_of([order.key, described.encode(), np.ascontiguousarray(plane.values).data])
+    if order.receipt and order.receipt["key"] == key:
+        return Product(order.receipt["summary"], order.receipt["rows"], key)
+    rehearse(recipe)
+    started = time.perf_counter()
+    outlined = dataclasses.replace(recipe.find(order.prompts, plane, **recipe.options), pixel_size=pixel_size)
+    seconds, about = time.perf_counter() - started, About(plane.name, order.settings)
+    files = [encoded(name, extension, outlined, about) for name, extension in order.forms]
+    return Product(summary_of(outlined), rows_of(outlined, ""), key, files, seconds)
+
+
+def digest_of(parts: Iterable[Any]) -> str:
+    digest = hashlib.sha256()
+    for part in parts:
+        digest.update(part)
+    return digest.hexdigest()
+
+
+def rehearse(recipe: Recipe) -> None:
+    """Load the kernels, so that the first image's time is its own. A bad file has been refused by now."""
+    with _REHEARSING:
+        _rehearse(recipe.find, json.dumps(recipe.options))
+
+
+@functools.cache
+def _rehearse(find: Callable[..., Outlined], options: str) -> None:
+    square, given = np.pad(np.ones((16, 16)), 8), json.loads(options)
+    start = Outline(circle((16, 16), 10), "area" if given.get("ends") == "fixed" else "line")
+    find(Prompts(starts=[start]), Plane(square, square), **given)
+
+
+def summary_of(outlined: Outlined) -> str:
+    if len(outlined.contours) != 1:
+        return f"{len(outlined.contours)} objects{tally(Counter(each.status for each in outlined.contours), ': ')}"
+    contour, sizes = outlined.contours[0], outlined.measurements[0]
+    size = f"area {sizes.area or 0:.6g} {sizes.unit}^2, perimeter" if contour.closed else "length"
+    detail = (
+        f"{contour.iterations} iterations" if contour.confidence is None else f"confidence {contour.confidence:.2f}"
+    )
+    return f"{size} {sizes.perimeter or 0:.4g} {sizes.unit}, status {contour.status}, {detail}"
+
+
+def tally(statuses: Counter[Any], lead: str = "") -> str:
+    return lead * bool(statuses) + ", ".join(f"{count} {status}" for status, count in statuses.most_common())

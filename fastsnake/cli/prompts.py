@@ -1,0 +1,203 @@
+"""From the options that say where objects are, to their outlines."""
+
+import contextlib
+import hashlib
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+import fastsnake as fs
+from fastsnake.cli.options import cause_of, numbers
+from fastsnake.contour import Contour
+from fastsnake.contours import Contours
+from fastsnake.io.shapes.outline import Outline, Outlined
+from fastsnake.plane import Plane, frame_text
+
+_NAME = "{name}"  # in a path, stands for each image's
+_SLACK = 0.1  # of an outline's size, by which its box is widened
+_NOUNS = {"area": "closed outlines", "line": "lines", "points": "points", "other": "angles, arrows or text"}
+_USES = {"--point": ("points", "table"), "--box": ("area", "table"), "--start": ("area", "line", "table")}
+
+
+class Prompts(NamedTuple):
+    points: Sequence[Outline] = ()
+    boxes: Sequence[Outline] = ()
+    starts: Sequence[Outline] = ()
+    labels: NDArray[Any] | None = None
+
+    def digest(self) -> bytes:
+        digest = hashlib.sha256(b"" if self.labels is None else np.ascontiguousarray(self.labels).data)
+        for outlines in self.points, self.boxes, self.starts:
+            digest.update(
+                repr(outlines).encode(errors="replace") + b"".join(each.points.tobytes() for each in outlines)
+            )
+        return digest.digest()
+
+    @property
+    def is_many(self) -> bool:
+        return self.labels is not None or max(len(self.points), len(self.boxes), len(self.starts)) > 1
+
+
+class Request(NamedTuple):
+    """The options as they were typed."""
+
+    point: Sequence[str] = ()
+    box: Sequence[str] = ()
+    start: Sequence[str] = ()
+    labels: Sequence[str] = ()
+    shape: tuple[str, str] | None = None  # a start given by numbers: its option, and those
+    frame: str | None = None
+
+    @property
+    def is_per_image(self) -> bool:
+        return any(_NAME in text for text in self._texts())
+
+    def files(self, name: str) -> list[Path]:
+        return [Path(text.replace(_NAME, name)) for text in self._texts() if _is_file(text)]
+
+    def _texts(self) -> list[str]:
+        return [*self.point, *self.box, *self.start, *self.labels]
+
+    def settings(self, name: str) -> dict[str, Any]:
+        """Files are recorded without their folders."""
+        given = {"point": self.point, "box": self.box, "start": self.start, "labels": self.labels}
+        given |= {self.shape[0]: self.shape[1:]} if self.shape else {}
+        return {
+            option: [Path(text.replace(_NAME, name)).name for text in texts] for option, texts in given.items() if texts
+        }
+
+    def prompts(self, name: str, note: Callable[[str], object]) -> Prompts:
+        def read(option: str, texts: Sequence[str], typed: Callable[[str], Outline] | None) -> Iterator[Outline]:
+            for text in texts:
+                if typed and not _is_file(text):
+                    yield typed(text)
+                else:
+                    yield from self._from_file(option, Path(text.replace(_NAME, name)), note)
+
+        clicks = read("--point", self.point, lambda text: Outline(np.array([numbers(text, "--point", 2)]), "points"))
+        points = [Outline(spot[None], "points", each.name, None, each.frame) for each in clicks for spot in each.points]
+        boxes = read("--box", self.box, lambda text: _shape("box", text))
+        starts = [_shape(*self.shape)] if self.shape else list(read("--start", self.start, None))
+        labels = self._labels(Path(self.labels[0].replace(_NAME, name))) if self.labels else None
+        return Prompts(points, list(boxes), starts, labels)
+
+    def _from_file(self, option: str, path: Path, note: Callable[[str], object]) -> list[Outline]:
+        with _naming(path):
+            outlines = [each for each in self._read(fs.read_outlines, path) if len(each.points)]
+            usable = [each for each in outlines if each.kind in _USES[option]]
+            others = " and ".join(
+                dict.fromkeys(_NOUNS[each.kind] for each in outlines if each.kind not in _USES[option])
+            )
+            if not usable:
+                wanted = " or ".join(_NOUNS[kind] for kind in _USES[option][:-1])
+                raise ValueError(f"it holds {'only ' + others if others else 'nothing'}, and {option} needs {wanted}")
+        if others:
+            note(f"{path}: its {others} are passed over")
+        return usable
+
+    def _labels(self, path: Path) -> NDArray[Any]:
+        from fastsnake.io.shapes.masks import labels_in
+
+        with _naming(path):
+            return labels_in(self._read(fs.read_plane, path))
+
+    def _read(self, reader: Callable[..., Any], path: Path) -> Any:
+        """One mask serves every frame; of a stack of them, the frame's own is taken."""
+        from fastsnake.io.stacks.axes import Ambiguous
+
+        try:
+            return reader(path)
+        except Ambiguous:
+            return reader(path, frame=self.frame)
+
+
+def _shape(option: str, text: str) -> Outline:
+    values = numbers(text, f"--{option}", *{"circle": (3,), "ellipse": (4, 5)}.get(option, (4,)))
+    if option == "line":
+        return Outline(fs.line(values[:2], values[2:]), "line")
+    if option == "ellipse":
+        return Outline(fs.ellipse(values[:2], values[2:4], sum(values[4:])), "area")
+    return Outline(fs.box(*values) if option == "box" else fs.circle(values[:2], values[2]), "area")
+
+
+def _is_file(text: str) -> bool:
+    return Path(text).suffix[1:].isalpha() or Path(text).is_file()
+
+
+@contextlib.contextmanager
+def _naming(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, ValueError) as error:
+        raise ValueError(f"{path}: {cause_of(error, path)}") from None
+
+
+def on_frame(outlines: Sequence[Outline], plane: Plane) -> Sequence[Outline]:
+    """If they were drawn on several frames, those of this one."""
+    for each in outlines:
+        if each.contour and each.contour.shape != plane.pixels.shape[:2]:
+            raise ValueError(
+                f"it has shape {plane.pixels.shape[:2]}, but the mask or result given for it has {each.contour.shape}"
+            )
+    if len({tuple(each.frame.items()) for each in outlines if each.frame}) < 2:
+        return outlines
+    if not (found := [each for each in outlines if is_on(each, plane)]):
+        raise ValueError(
+            f"the shapes given for it lie on several frames, but none on frame {frame_text(plane.frame) or 0}"
+        )
+    return found
+
+
+def is_on(outline: Outline, plane: Plane) -> bool:
+    if len(plane.frame) < 2:  # programs differ on what the one axis is
+        return not outline.frame or sum(outline.frame.values()) == sum(plane.frame.values())
+    return not outline.frame or all(outline.frame.get(axis, 0) == index for axis, index in plane.frame.items())
+
+
+def segmented(prompts: Prompts, plane: Plane, **options: Any) -> Outlined:
+    if prompts.labels is not None:
+        return Outlined(fs.segment_many(plane.pixels, labels=prompts.labels, history=options.get("history")), plane)
+    clicks, frames = on_frame(prompts.points, plane), on_frame(prompts.boxes, plane)
+    points, boxes = [each.points[0] for each in clicks] or None, [_box_of(each) for each in frames] or None
+    if max(len(clicks), len(frames)) > 1:
+        return labelled(fs.segment_many(plane.pixels, points=points, boxes=boxes, **options), frames or clicks, plane)
+    contour = fs.segment(plane.pixels, point=points and points[0], box=boxes and boxes[0], **options)
+    return labelled([contour], frames or clicks, plane)
+
+
+def _box_of(outline: Outline) -> list[float]:
+    low, high = outline.points.min(0), outline.points.max(0)
+    is_rectangle = ((outline.points == low) | (outline.points == high)).all()
+    slack = 0 if is_rectangle else _SLACK * (high - low) + 1
+    return [*low + 0.5 - slack, *high + 0.5 + slack]
+
+
+def refined(prompts: Prompts, plane: Plane, is_open: bool, ends: Any, **options: Any) -> Outlined:
+    starts, contours = on_frame(prompts.starts, plane), []
+    for number, start in enumerate(starts, 1):
+        closed = start.closed and not is_open
+        if closed and ends != "fixed" and all(each.closed for each in starts):
+            raise ValueError("--ends is for open curves; pass --open too")
+        with blaming(start, number, len(starts)):
+            contours.append(
+                fs.refine(plane.pixels, start.points, closed=closed, ends="fixed" if closed else ends, **options)
+            )
+    return labelled(contours, starts, plane)
+
+
+@contextlib.contextmanager
+def blaming(start: Outline, number: int, count: int) -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        raise ValueError(f"object {start.name or start.label or number}: " * (count > 1) + str(error)) from None
+
+
+def labelled(contours: Sequence[Contour], origins: Sequence[Outline], plane: Plane) -> Outlined:
+    """Each result takes the label and the name of the shape that it came from."""
+    labels = [each.label or 0 for each in origins]
+    numbers = tuple(labels if labels and all(labels) else range(1, len(contours) + 1))
+    return Outlined(Contours(tuple(contours), numbers, contours[0].shape), plane, names=[each.name for each in origins])

@@ -1,0 +1,37 @@
+"""Read starts and prompts."""
+
+from __future__ import annotations  # keeps the signatures in help() short
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import BinaryIO
+
+from fastsnake.io.files import open_ordinary
+from fastsnake.io.images import read_plane
+from fastsnake.io.shapes import document, imagej, masks, table
+from fastsnake.io.shapes.outline import MOST_BYTES, Outline
+from fastsnake.io.stacks.axes import Frame
+from fastsnake.io.stacks.stack import library_faults
+
+READERS: dict[str, Callable[[BinaryIO], list[Outline]]] = {
+    **dict.fromkeys([".csv", ".tsv", ".txt"], table.read),
+    **dict.fromkeys([".json", ".geojson"], document.read),
+    ".roi": imagej.read_roi,
+    ".zip": imagej.read_set,
+}
+
+
+def read_outlines(path: str | os.PathLike[str], *, frame: Frame = None) -> list[Outline]:
+    """Every shape in an ImageJ ROI or ROI set, GeoJSON, our JSON, a CSV, or a mask or label image.
+
+    Parameters
+    ----------
+    path : str or path
+    frame : optional
+        Of a stack of masks, as for `read_plane`.
+    """
+    if (reader := READERS.get(Path(path).suffix.lower())) is None:
+        return masks.read(read_plane(path, frame=frame))
+    with open_ordinary(path, MOST_BYTES) as file, library_faults():
+        return reader(file)

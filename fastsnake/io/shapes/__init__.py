@@ -1,0 +1,1 @@
+"""Outlines in and out, a format a file. Each converts to and from its own coordinates."""

@@ -1,0 +1,123 @@
+"""What the formats read and write."""
+
+import contextlib
+import dataclasses
+import functools
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, BinaryIO, Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fastsnake._inputs import require_finite
+from fastsnake.contour import Contour
+from fastsnake.contours import Contours
+from fastsnake.io.stacks.stack import Refusal
+from fastsnake.kernels.anneal import MAX_POINTS
+from fastsnake.kernels.compiler import Floats
+from fastsnake.measurements import Measurements, measure
+from fastsnake.plane import PixelSize, Plane
+
+Kind = Literal["area", "line", "points", "table", "other"]
+MOST_BYTES = 1 << 30
+TOO_MANY_POINTS = f"an outline in it has over {MAX_POINTS:,} points, which is the limit"
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Outline:
+    """A shape from a file.
+
+    Attributes
+    ----------
+    points : (n, 2) float64 array
+        (row, column), with pixel centres at integers.
+    kind : "area", "line", "points", "table" or "other"
+        A CSV does not say what its points are, and gives "table". "other" is an angle, an arrow, text or a picture.
+    name : str
+    label : int or None
+        Its value in a label image, or its object's number in a file of ours.
+    frame : dict
+        Its place in a stack, if the file gives one.
+    contour : Contour or None
+        From our JSON, the result that was saved. From a mask, its outline.
+    """
+
+    points: Floats = dataclasses.field(repr=False)
+    kind: Kind
+    name: str = ""
+    label: int | None = None
+    frame: dict[str, int] = dataclasses.field(default_factory=dict)
+    contour: Contour | None = None
+
+    @property
+    def closed(self) -> bool:
+        return self.kind in ("area", "table")
+
+
+def checked_points(values: ArrayLike, is_ring: bool = False) -> Floats:
+    """A ring's first point is not repeated."""
+    points = np.array(values, np.float64).reshape(len(values), -1 if len(values) else 2)  # type: ignore[arg-type]
+    if is_ring and len(points) > 1 and (points[0] == points[-1]).all():
+        points = points[:-1]
+    if len(points) > MAX_POINTS:
+        raise Refusal(TOO_MANY_POINTS)
+    if points.shape[1] != 2 or not np.isfinite(points).all():
+        raise Refusal("it holds a point that is not two finite numbers")
+    return points
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Outlined:
+    """One frame's results."""
+
+    contours: Contours
+    plane: Plane | None = None
+    pixel_size: PixelSize | None = None  # in place of the plane's
+    names: Sequence[str] = ()
+
+    @functools.cached_property
+    def measurements(self) -> list[Measurements]:
+        return [measure(contour, self.plane, self.pixel_size) for contour in self.contours]
+
+    @property
+    def frame(self) -> dict[str, int]:
+        return self.plane.frame if self.plane else {}
+
+    @property
+    def index(self) -> int:
+        return self.plane.index if self.plane else 0
+
+    @property
+    def scale(self) -> PixelSize:
+        return self.pixel_size or (self.plane.pixel_size if self.plane else PixelSize())
+
+    def objects(self) -> Iterator[tuple[int, str, Contour]]:
+        """Each one's label and name."""
+        for contour in self.contours:
+            require_finite(contour._by_axis(), "points")
+        return zip(self.contours.labels, self.names or [""] * len(self.contours), self.contours, strict=True)
+
+    def require_plane(self, purpose: str) -> Plane:
+        if self.plane is None:
+            raise ValueError(f"{purpose} needs the image; pass it too")
+        return self.plane
+
+
+class About(NamedTuple):
+    """What holds for a whole file of results."""
+
+    source: str = ""
+    settings: Mapping[str, Any] = {}
+    is_series: bool = False  # whether there may be several frames
+    is_many: bool = False  # or in a later frame several objects
+
+
+Add = Callable[[Outlined], object]
+# Frames are added one at a time, so that a long track is never held in memory.
+Writer = Callable[[BinaryIO, About], contextlib.AbstractContextManager[Add]]
+
+
+def printable(text: str) -> str:
+    """Without control characters, or the stand-ins for a file name's undecodable bytes."""
+    return re.sub("[\x00-\x1f\x7f\ud800-\udfff\ufffe\uffff]", "\ufffd", text)

@@ -1,0 +1,133 @@
+"""Outlines to look at: an overlay, an animation and SVG."""
+
+import base64
+import contextlib
+import itertools
+import struct
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, BinaryIO
+from xml.etree import ElementTree
+
+from PIL import Image, ImageColor
+
+from fastsnake import plot
+from fastsnake.contour import Contour
+from fastsnake.io.files import MARK
+from fastsnake.io.shapes.outline import About, Add, Outlined, printable
+
+_NOTE = f"tEXt{MARK}\0".encode()
+_HEAD = 33  # bytes of a PNG, to the end of its first chunk
+_MOST_FRAMES, _FRAME_SIDE = 100, 768
+_FRAME_MS, _HOLD_MS, _WHOLE_MS = 60, 1500, 3000
+
+
+def noted_png(pixels: Any) -> bytes:
+    return with_note(plot.png(pixels), "")
+
+
+def with_note(png: bytes, note: str) -> bytes:
+    """In place of any that it has. The note must be ASCII."""
+    old, chunk = _note_length(png), _NOTE + note.encode("ascii")
+    framed = struct.pack(f">I{len(chunk)}sI", len(chunk) - 4, chunk, zlib.crc32(chunk))
+    return png[:_HEAD] + framed + png[_HEAD + (old and old + 12) :]
+
+
+def _note_length(png: bytes) -> int:
+    return int.from_bytes(png[_HEAD : _HEAD + 4]) if png.startswith(_NOTE, _HEAD + 4) else 0
+
+
+def note_in(path: Path) -> str | None:
+    """None unless the file is a PNG of ours, and whole."""
+    png = path.read_bytes() if path.is_file() else b""
+    if not (length := _note_length(png)) or not png.endswith(b"IEND\xaeB`\x82"):
+        return None
+    return png[_HEAD + 4 + len(_NOTE) : _HEAD + 8 + length].decode("ascii", "replace")
+
+
+def _backdrop(outlined: Outlined, purpose: str, **size: int) -> plot.Backdrop:
+    return plot.Backdrop(outlined.require_plane(purpose).pixels, outlined.contours.shape, **size)
+
+
+def _curves(outlined: Outlined) -> list[Contour]:
+    return [contour for _, _, contour in outlined.objects()]
+
+
+@contextlib.contextmanager
+def overlay_writer(file: BinaryIO, _: About) -> Iterator[Add]:
+    yield lambda outlined: file.write(noted_png(_backdrop(outlined, "an overlay").beneath(_curves(outlined))))
+
+
+@contextlib.contextmanager
+def animation_writer(file: BinaryIO, about: About) -> Iterator[Add]:
+    """Of the history; or of a series, evenly thinned as it grows."""
+    frames, counter, stride = list[Image.Image](), itertools.count(), 1
+
+    def add(outlined: Outlined) -> None:
+        nonlocal stride
+        if next(counter) % stride:
+            return
+        backdrop = _backdrop(outlined, "an animation", longest=_FRAME_SIDE)
+        stages = [_curves(outlined)] if about.is_series else _evolution(_curves(outlined))
+        frames.extend(_in_palette([backdrop.beneath(curves) for curves in stages], backdrop))
+        if len(frames) > _MOST_FRAMES:
+            frames[:], stride = frames[::2], 2 * stride
+
+    yield add
+    pace = max(_FRAME_MS, _WHOLE_MS // len(frames) * (not about.is_series))
+    pauses = [pace] * (len(frames) - 1) + [_HOLD_MS]
+    frames[0].save(
+        file, "GIF", save_all=True, append_images=frames[1:], duration=pauses, loop=0, comment=MARK, optimize=False
+    )
+
+
+def _evolution(contours: list[Contour]) -> list[list[Contour]]:
+    longest = max((len(contour.history) for contour in contours), default=0)
+    if not longest and any(len(contour.points) and contour.iterations for contour in contours):
+        raise ValueError("an animation needs the evolution; run with history=True")
+    # Most of the movement comes early.
+    count = min(longest, _MOST_FRAMES - 1)
+    steps = [index + round((longest - count) * (index / count) ** 3) for index in range(count)]
+
+    def at(contour: Contour, step: int) -> Contour:
+        points = contour.history[step].points if step < len(contour.history) else contour.points
+        return Contour(points, contour.shape, contour.status, 0, closed=contour.closed)
+
+    return [[at(contour, step) for contour in contours] for step in steps] + [contours]
+
+
+def _in_palette(pictures: list[Image.Image], backdrop: plot.Backdrop) -> list[Image.Image]:
+    """One for all, with the outlines' colours exact, so that nothing flickers."""
+    tones = Image.fromarray(backdrop.shown[::4, ::4]).convert("RGB").quantize(256 - len(plot.COLOURS))
+    inks = [level for colour in plot.COLOURS for level in ImageColor.getrgb(colour)]
+    tones.putpalette(inks + (tones.getpalette() or []))
+    return [picture.quantize(palette=tones, dither=Image.Dither.NONE) for picture in pictures]
+
+
+@contextlib.contextmanager
+def svg_writer(file: BinaryIO, about: About) -> Iterator[Add]:
+    """A unit is a pixel, and (0, 0) is the top left corner of the first."""
+    yield lambda outlined: ElementTree.ElementTree(_svg(outlined, about)).write(file, "utf-8", True)
+
+
+def _svg(outlined: Outlined, about: About) -> ElementTree.Element:
+    (height, width), add = outlined.contours.shape, ElementTree.SubElement
+    sizes = {"width": str(width), "height": str(height), "viewBox": f"0 0 {width} {height}"}
+    root = ElementTree.Element("svg", sizes, xmlns="http://www.w3.org/2000/svg")
+    add(root, "title").text = printable(about.source)
+    if outlined.plane:
+        backdrop = _backdrop(outlined, "")
+        place = {
+            name: side * backdrop.skip for name, side in zip(("height", "width"), backdrop.shown.shape, strict=False)
+        }
+        place |= dict.fromkeys("xy", (1 - backdrop.skip) / 2)
+        link = "data:image/png;base64," + base64.b64encode(plot.png(backdrop.shown)).decode()
+        add(root, "image", {name: f"{value:.10g}" for name, value in place.items()}, href=link)
+    pen = add(root, "g", {"fill": "none", "stroke-width": f"{max(height, width) / 400:g}", "stroke-linejoin": "round"})
+    for (label, name, contour), colour in zip(outlined.objects(), itertools.cycle(plot.COLOURS)):
+        if len(contour.points):
+            corners = " ".join(f"{x:.4f},{y:.4f}" for y, x in (contour.points + 0.5).tolist())
+            shape = add(pen, "polygon" if contour.closed else "polyline", points=corners, stroke=colour)
+            add(shape, "title").text = printable(name or str(label))
+    return root

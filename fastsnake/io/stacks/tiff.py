@@ -1,0 +1,184 @@
+"""TIFF, with ImageJ's and OME's stacks, through tifffile."""
+
+import math
+import struct
+from typing import Any, NamedTuple
+from xml.etree import ElementTree
+
+import numpy as np
+import tifffile
+from numpy.typing import NDArray
+from tifffile import EXTRASAMPLE, PHOTOMETRIC, RESUNIT
+
+from fastsnake.io.stacks import stack
+from fastsnake.io.stacks.axes import UNNAMED, letters_of, names_of
+from fastsnake.io.stacks.stack import Decoded, Refusal, Stack, stated_size
+from fastsnake.plane import METRES, PixelSize
+
+_SERIES = "series"
+_ASIDES = "thumbnail", "label", "macro", "overview", "map", "label image", "macro image"  # of scanned slides
+_GREY = PHOTOMETRIC.MINISWHITE, PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.PALETTE, PHOTOMETRIC.MASK, PHOTOMETRIC.CFA
+_ALPHA = EXTRASAMPLE.ASSOCALPHA, EXTRASAMPLE.UNASSALPHA
+
+
+class _Series(NamedTuple):
+    """Pages of one kind, which together form an array."""
+
+    pages: Any
+    number: int  # among the file's
+    letters: str
+    names: list[str | None]
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.pages.shape[self.letters.index("Y")], self.pages.shape[self.letters.index("X")]
+
+    @property
+    def sizes(self) -> dict[str, int]:
+        return {name: size for name, size in zip(self.names, self.pages.shape, strict=True) if name}
+
+
+class Tiff(Stack):
+    def read_header(self) -> None:
+        # One file of a set stands for itself, and never opens the others.
+        self._tiff: Any = self.closing.enter_context(tifffile.TiffFile(self.file, _multifile=False))
+        self._require_whole()
+        every: list[Any] = list(self._tiff.series)
+        self._axis = UNNAMED if all(each.kind == "generic" or each.axes in ("YX", "YXS") for each in every) else _SERIES
+        if len(every) > 1 and every[0].kind == "generic":  # which tifffile has grouped by size, and so reordered
+            pages = sorted((page.aspage() for each in every for page in each), key=lambda page: page.treeindex)
+            every = [tifffile.TiffPageSeries([page], page.shape, page.dtype, page.axes) for page in pages]
+        self._series = [
+            self._series_of(each, number) for number, each in enumerate(every) if not (number and _is_aside(each))
+        ]
+        sizes = {self._axis: len(self._series)} if len(self._series) > 1 else {}
+        for series in self._series:
+            sizes |= {name: max(size, sizes.get(name, 1)) for name, size in series.sizes.items()}
+        self.describe(sizes, self._series[0].size)
+        self._ome_pixels = _ome_pixels(self._tiff.ome_metadata)
+
+    def _require_whole(self) -> None:
+        """tifffile logs a broken chain of pages, and goes on with those that it has."""
+        tiff, form = self._tiff, self._tiff.tiff
+        last = tiff.pages[len(tiff.pages) - 1]
+        self.file.seek(tiff.pages.next_page_offset)
+        link = self.file.read(form.offsetsize)
+        if len(link) < form.offsetsize or struct.unpack(form.offsetformat, link)[0] + 2 > self.length:
+            raise Refusal(f"it is cut short after page {len(tiff.pages)}")
+        self._require_data(last)
+        stated = (tiff.imagej_metadata or {}).get("images", 1) if not tiff.is_ome else 1
+        if len(tiff.pages) == 1 and stated > 1 and not tiff.is_micromanager and last.is_contiguous:
+            self.require_bytes(last.dataoffsets[0] + stated * last.nbytes)
+
+    def _require_data(self, page: Any) -> None:
+        if page is None:
+            raise Refusal("that frame is not in the file")
+        self.require_bytes(max(map(sum, zip(page.dataoffsets, page.databytecounts, strict=True))))
+
+    def _series_of(self, pages: Any, number: int) -> _Series:
+        page, letters = pages.keyframe, pages.axes
+        # tifffile saves a bare array whose shape suggests colours as such, whatever it holds.
+        is_bare = pages.kind == "shaped" and "axes" not in self._tiff.shaped_metadata[number]
+        if is_bare and "S" not in letters and pages.shape[-1] > 1:
+            letters = letters_of(pages.shape)
+        elif is_bare and letters.endswith("SYX") and page.dtype != np.uint8:
+            letters = letters.replace("S", "Q")
+        elif page.photometric in _GREY and not (page.samplesperpixel == 2 and _has_alpha(page)):
+            letters = letters.replace("S", "C")
+        if not {"Y", "X"} <= set(letters):
+            raise Refusal(f"its axes are {letters}; an image has rows and columns")
+        return _Series(pages, number, letters, names_of(letters, pages.shape))
+
+    def decode(self, place: dict[str, int]) -> Decoded:
+        series = self._series[place.get(self._axis, 0) if len(self._series) > 1 else 0]
+        stack.require_size(series.size)
+        index = [place.get(name or "", 0) for name in series.names]
+        if any(at >= size for at, size in zip(index, series.pages.shape, strict=True)):
+            raise Refusal(f"that series has only {series.sizes}")
+        page, values = series.pages.keyframe, self._samples(series, index)
+        is_one_sample = page.samplesperpixel > 1 and "S" not in series.letters
+        values, is_negative = (values, False) if is_one_sample else self._shown(values, page)
+        return stack.upright(Decoded(values, self._pixel_size(series), is_negative), page.tags.valueof("Orientation"))
+
+    def _samples(self, series: _Series, index: list[int]) -> NDArray[Any]:
+        """(rows, columns), then any colours. Only the pages that hold them are read."""
+        pages, page, shape = series.pages, series.pages.keyframe, series.pages.shape
+        split = min(series.letters.index(letter) for letter in "YXS" if letter in series.letters)
+        while split and math.prod(shape[split:]) < page.size:
+            split -= 1
+        stack.require_decodable(shape[split:], pages.dtype)
+        count, block = math.prod(shape[split:]), int(np.ravel_multi_index([0, *index[:split]], (1, *shape[:split])))
+        if pages.dataoffset is not None:
+            start = pages.dataoffset + block * count * pages.dtype.itemsize
+            self.require_bytes(start + count * pages.dtype.itemsize)
+            self._tiff.filehandle.seek(start)
+            values = self._tiff.filehandle.read_array(self._tiff.byteorder + pages.dtype.char, count)
+        else:
+            parts = [pages[block * count // page.size + each] for each in range(count // page.size)]
+            for part in parts:
+                self._require_data(part)
+            values = parts[0].asarray() if len(parts) == 1 else np.stack([part.asarray() for part in parts])
+        pairs = list(zip(series.letters, index, strict=True))[split:]
+        values = values.reshape(shape[split:])[tuple(slice(None) if letter in "YXS" else at for letter, at in pairs)]
+        kept = [letter for letter, _ in pairs if letter in "YXS"]
+        return values.transpose([kept.index(letter) for letter in "YXS" if letter in kept])
+
+    def _shown(self, values: NDArray[Any], page: Any) -> tuple[NDArray[Any], bool]:
+        """Brightness from what is stored, and whether it is to be shown as a negative."""
+        kind, white = page.photometric, (1 << page.bitspersample) - 1
+        if kind == PHOTOMETRIC.PALETTE:
+            palette = page.colormap.T
+            # ImageJ saves a lookup table as a palette, though the indices are what was measured.
+            trend = _trend(palette) if self._tiff.is_imagej else 0
+            return (values, trend < 0) if abs(trend) > 0.5 else (stack.through_palette(values, palette), False)
+        if values.dtype == bool:
+            values, white = values * np.uint8(255), 255
+        if kind == PHOTOMETRIC.MINISWHITE and values.ndim == 2:
+            return (values, True) if values.dtype.kind != "u" or self._tiff.is_imagej else (white - values, False)
+        if kind == PHOTOMETRIC.SEPARATED and values.dtype.kind == "u" and page.samplesperpixel >= 4:
+            return ((white - values[..., :3]) * np.float32(1 - values[..., 3:4] / white)).round().astype(
+                values.dtype
+            ), False
+        if kind == PHOTOMETRIC.RGB or (kind == PHOTOMETRIC.YCBCR and page.compression in (6, 7, 33005)):
+            return values[..., : 3 + _has_alpha(page)], False
+        if kind not in _GREY:
+            raise Refusal(f"its colours are stored as {getattr(kind, 'name', kind)}; save it as RGB or grey")
+        return values, False
+
+    def _pixel_size(self, series: _Series) -> PixelSize | None:
+        ome = self._ome_pixels[min(series.number, len(self._ome_pixels) - 1)] if self._ome_pixels else {}
+        if across := _ome_size(ome, "X"):
+            down = _ome_size(ome, "Y") or across
+            return stated_size(
+                down.height * METRES.get(down.unit, 1) / METRES.get(across.unit, 1), across.width, across.unit
+            )
+        page, unit = series.pages.keyframe, str((self._tiff.imagej_metadata or {}).get("unit", "inch"))
+        columns, rows = page.resolution
+        if unit != "inch" and columns and rows:
+            return stated_size(1 / rows, 1 / columns, unit)
+        per_inch = {RESUNIT.INCH: 1, RESUNIT.CENTIMETER: 2.54}.get(page.resolutionunit, 0)
+        return stack.size_from_dpi(rows * per_inch, columns * per_inch)
+
+
+def _has_alpha(page: Any) -> bool:
+    return any(sample in _ALPHA for sample in page.extrasamples[:1])
+
+
+def _trend(palette: NDArray[Any]) -> float:
+    """1 if it only grows brighter, -1 if only darker, and near 0 for a jumble of colours."""
+    steps = np.diff(palette.sum(1, dtype=np.int64))
+    return steps.sum() / (np.abs(steps).sum() or 1)
+
+
+def _is_aside(pages: Any) -> bool:
+    return bool(pages.keyframe.is_reduced or pages.keyframe.is_mask or pages.name.lower() in _ASIDES)
+
+
+def _ome_size(pixels: dict[str, str], axis: str) -> PixelSize | None:
+    side = pixels.get(f"PhysicalSize{axis}")
+    return stated_size(side, side, pixels.get(f"PhysicalSize{axis}Unit", "um"))
+
+
+def _ome_pixels(xml: str | None) -> list[dict[str, str]]:
+    """Each image's attributes."""
+    return [pixels.attrib for pixels in ElementTree.fromstring(xml).iterfind(".//{*}Pixels")] if xml else []
