@@ -33,6 +33,7 @@ def plain(value: Any) -> Any:
     """As JSON can hold it, and with no hold on the caller's arrays."""
     if value is None or type(value) in (str, bool, int) or (type(value) is float and math.isfinite(value)):
         return value
+    value = getattr(value, "points", value) if isinstance(value, Result) else value
     if isinstance(value, np.ndarray | np.generic | list | tuple) and (array := np.asarray(value)).dtype.kind in "biuf":
         is_listed = array.size <= _MOST_LISTED and np.isfinite(array).all()
         return (

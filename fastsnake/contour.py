@@ -13,6 +13,8 @@ from fastsnake.kernels.compiler import Floats
 from fastsnake.kernels.curves import curve_length, measure
 from fastsnake.kernels.raster import fill_rows, mark_crossings
 
+_FARTHEST = 10**9
+
 
 class Status(StrEnum):
     """Why a run stopped. Members compare equal to their strings."""
@@ -110,6 +112,8 @@ class Contour(Result):
         points = as_floats(self.points, "points")
         if points.ndim != 2 or points.shape[1] != 2:
             raise ValueError(f"points has shape {points.shape}; it must be (n, 2)")
+        if not np.abs(points).max(initial=0) <= _FARTHEST:
+            raise ValueError(f"points must be finite, and within {_FARTHEST:,} pixels of the origin")
         return points.T.copy()
 
     def __repr__(self) -> str:

@@ -37,7 +37,7 @@ class Contours(Result, Sequence[Contour]):
         # One that lies in a hole of another is the smaller.
         for contour, value in sorted(zip(self, values, strict=True), key=lambda pair: -pair[0].area):
             window, inside = contour._cropped_mask()
-            image[window][inside] = value
+            np.copyto(image[window], dtype(value), where=inside)
         return image
 
     def _curves(self) -> Sequence[Contour]:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fastsnake._inputs import as_image_of, real_number, require_finite, row_slices
+from fastsnake._inputs import as_image_of, real_number, row_slices
 from fastsnake.contour import Contour
 from fastsnake.kernels.compiler import Floats
 from fastsnake.plane import PixelSize, Plane
@@ -61,7 +61,6 @@ def measure(
     points, scale = contour._by_axis(), np.array([[size.height], [size.width]])
     if not points.size:
         return Measurements(unit=size.unit)
-    require_finite(points, "points")
     # About a point of its own, so that no digits are lost far from the origin.
     here = (points - points[:, :1]) * scale
     after = np.concatenate([here[:, 1:], here[:, :1] if contour.closed else here[:, -1:]], 1)

@@ -1,4 +1,5 @@
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -21,10 +22,12 @@ ROOT = Path(__file__).parents[1]
         "docs/many.md",
         "docs/embedding.md",
         "docs/batches.md",
+        "docs/formats.md",
     ],
 )
-def test_examples_run(page, monkeypatch):
-    monkeypatch.chdir(ROOT)
+def test_examples_run(page, monkeypatch, tmp_path):
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    monkeypatch.chdir(tmp_path)
     examples = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL)
     assert examples
     exec("\n".join(examples), {})

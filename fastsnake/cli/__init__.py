@@ -3,6 +3,7 @@
 import gc
 import io
 import logging
+import os
 import signal
 import sys
 import warnings
@@ -62,6 +63,7 @@ def main() -> None:
     logging.disable()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # for file names
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # it has no work here, and its threads take time to start
     # Loading Numba makes a million objects that last, and collecting would search them again and again.
     gc.set_threshold(200_000)
     try:

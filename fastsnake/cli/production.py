@@ -112,11 +112,15 @@ def summary_of(outlined: Outlined) -> str:
     if len(outlined.contours) != 1:
         return f"{len(outlined.contours)} objects{tally(Counter(each.status for each in outlined.contours), ': ')}"
     contour, sizes = outlined.contours[0], outlined.measurements[0]
-    size = f"area {sizes.area or 0:.6g} {sizes.unit}^2, perimeter" if contour.closed else "length"
+    size = f"area {_figure(sizes.area, 6)} {sizes.unit}^2, perimeter" if contour.closed else "length"
     detail = (
         f"{contour.iterations} iterations" if contour.confidence is None else f"confidence {contour.confidence:.2f}"
     )
-    return f"{size} {sizes.perimeter or 0:.4g} {sizes.unit}, status {contour.status}, {detail}"
+    return f"{size} {_figure(sizes.perimeter, 4)} {sizes.unit}, status {contour.status}, {detail}"
+
+
+def _figure(value: float | None, digits: int) -> str:
+    return np.format_float_positional(value or 0, digits, fractional=False, trim="-")
 
 
 def tally(statuses: Counter[Any], lead: str = "") -> str:

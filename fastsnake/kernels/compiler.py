@@ -11,6 +11,7 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 from numba.core import event
+from numba.core.caching import FunctionCache
 from numba.core.ccallback import CFunc
 from numpy.typing import NDArray
 
@@ -55,13 +56,20 @@ def _key_on_sources(function: Callable[..., Any], source: str) -> None:
     function.__qualname__ += f"_{_digest(Path(source).parent)}"
 
 
+class _Cache(FunctionCache):  # type: ignore[misc]
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        # Numba's own first sets up the whole compiler and the runtime, for 0.2 s. A finished kernel needs neither.
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
+
+
 def kernel(function: _Function) -> _Function:
     """Compile on first use, release the GIL, and cache the machine code on disk."""
     _key_on_sources(function, function.__code__.co_filename)
     # An option left unset is inherited from whichever caller happens to compile first.
     dispatcher = numba.njit(nogil=True, forceinline=False, **_OPTIONS)(function)
     with contextlib.suppress(RuntimeError):  # no writable cache folder: compile in each process
-        dispatcher.enable_caching()
+        dispatcher._cache = _Cache(function)
     return cast(_Function, dispatcher)
 
 

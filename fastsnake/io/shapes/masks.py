@@ -52,7 +52,7 @@ def read(plane: Plane) -> list[Outline]:
 
 def _painted(outlined: Outlined, as_labels: bool) -> NDArray[Any]:
     values = [label if as_labels else 255 for label, _, _ in outlined.objects()]
-    return outlined.contours._painted(np.min_scalar_type(max(values, default=0)), values)
+    return outlined.contours._painted(np.min_scalar_type(max(values, default=0)).type, values)
 
 
 @contextlib.contextmanager

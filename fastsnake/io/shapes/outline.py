@@ -10,7 +10,6 @@ from typing import Any, BinaryIO, Literal, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fastsnake._inputs import require_finite
 from fastsnake.contour import Contour
 from fastsnake.contours import Contours
 from fastsnake.io.stacks.stack import Refusal
@@ -95,7 +94,7 @@ class Outlined:
     def objects(self) -> Iterator[tuple[int, str, Contour]]:
         """Each one's label and name."""
         for contour in self.contours:
-            require_finite(contour._by_axis(), "points")
+            contour._by_axis()  # which checks it
         return zip(self.contours.labels, self.names or [""] * len(self.contours), self.contours, strict=True)
 
     def require_plane(self, purpose: str) -> Plane:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 from xml.etree import ElementTree
 
+import numpy as np
 from PIL import Image, ImageColor
 
 from fastsnake import plot
@@ -87,14 +88,18 @@ def _evolution(contours: list[Contour]) -> list[list[Contour]]:
     if not longest and any(len(contour.points) and contour.iterations for contour in contours):
         raise ValueError("an animation needs the evolution; run with history=True")
     # Most of the movement comes early.
-    count = min(longest, _MOST_FRAMES - 1)
+    count = min(longest, _MOST_FRAMES - 2)
     steps = [index + round((longest - count) * (index / count) ** 3) for index in range(count)]
 
     def at(contour: Contour, step: int) -> Contour:
-        points = contour.history[step].points if step < len(contour.history) else contour.points
+        # A history begins once the curve has been brought near.
+        if step < 0 and np.shape(start := contour.settings.get("start", ()))[1:] == (2,):
+            points = np.array(start, np.float64)
+        else:
+            points = contour.history[max(step, 0)].points if max(step, 0) < len(contour.history) else contour.points
         return Contour(points, contour.shape, contour.status, 0, closed=contour.closed)
 
-    return [[at(contour, step) for contour in contours] for step in steps] + [contours]
+    return [[at(contour, step) for contour in contours] for step in [-1, *steps]] + [contours]
 
 
 def _in_palette(pictures: list[Image.Image], backdrop: plot.Backdrop) -> list[Image.Image]:
