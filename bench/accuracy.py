@@ -10,7 +10,9 @@ from scipy.spatial import cKDTree
 from scipy.stats import mannwhitneyu
 
 import fastsnake as fs
-from bench import cases, invariance, peers, scenes, shapes
+from bench import cases, invariance, peers, scenes
+from fastsnake.study import shapes
+from fastsnake.study.metrics import dice
 
 
 def outline_dice(count, seed=2028):
@@ -19,7 +21,7 @@ def outline_dice(count, seed=2028):
     for index in range(count):
         outline = shapes.random_outline(shapes.KINDS[index % 3], rng)
         drawing = shapes.draw(outline, rng=rng, gaps=3, lines=4, noise=0.2)
-        scores.append(shapes.dice(fs.segment(drawing, feature="lines").mask(), shapes.truth(outline)))
+        scores.append(dice(fs.segment(drawing, feature="lines").mask(), shapes.filled(outline)))
     return np.array(scores)
 
 
@@ -30,7 +32,7 @@ def ellipse_errors(count, seed=2028):
         radii = np.exp(rng.uniform(np.log(10), np.log(90))) * np.array([1, rng.uniform(0.5, 1)])
         shape = (int(radii[0] * rng.uniform(2.6, 4)),) * 2
         outline = scenes.ellipse(shape[0] / 2 + rng.uniform(-0.2, 0.2, 2) * radii[0], radii, rng.uniform(0, 7), 16_000)
-        contour = fs.segment(scenes.coverage(outline[::32], shape, 8) + rng.normal(0, 0.05, shape))
+        contour = fs.segment(shapes.coverage(outline[::32], shape, 8) + rng.normal(0, 0.05, shape))
         errors.append((cKDTree(outline).query(contour.points)[0].mean(), contour.area / (np.pi * radii.prod()) - 1))
     return np.transpose(errors)
 
@@ -69,7 +71,7 @@ track_dice_on_drawings.unit, track_distance_to_ellipses.unit = "Dice", "px"
 def _timed(method, case):
     started = time.perf_counter()
     mask = method(case.image, **case.arguments)
-    return time.perf_counter() - started, shapes.dice(mask, case.truth)
+    return time.perf_counter() - started, dice(mask, case.truth)
 
 
 def _print_tables(every):
@@ -94,7 +96,7 @@ def _print_tables(every):
 def _print_trust(every):
     contours = [fs.segment(case.image, **case.arguments) for case in every]
     masks, confidence = [each.mask() for each in contours], np.array([each.confidence for each in contours])
-    is_right = np.array([shapes.dice(mask, case.truth) >= 0.7 for mask, case in zip(masks, every, strict=True)])
+    is_right = np.array([dice(mask, case.truth) >= 0.7 for mask, case in zip(masks, every, strict=True)])
     prompts = np.array([case.prompt for case in every])
     for name, chosen in {"all": prompts != "", **{prompt: prompts == prompt for prompt in cases.PROMPTS}}.items():
         right, wrong = confidence[chosen & is_right], confidence[chosen & ~is_right]
@@ -103,7 +105,7 @@ def _print_trust(every):
             print(f"confidence, {name}: AUC {area:.3f}, {len(wrong)} wrong")
     for name, change in invariance.CHANGES.items():
         pairs = zip(masks, (change(case.image, **case.arguments) for case in every), strict=True)
-        same = [np.array_equal(*pair) or shapes.dice(*pair) >= 0.98 for pair in pairs]
+        same = [np.array_equal(*pair) or dice(*pair) >= 0.98 for pair in pairs]
         print(f"the same mask after {name}: {np.mean(same):.1%}", flush=True)
 
 

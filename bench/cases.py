@@ -9,7 +9,7 @@ from scipy import ndimage
 
 import fastsnake as fs
 from bench import scenes
-from bench.shapes import dice
+from fastsnake.study.metrics import dice
 
 SETS = Path(__file__).parents[2] / "shared/data/sets"
 PROMPTS = ("none", "point", "box")

@@ -1,5 +1,6 @@
 """Time a table of cases in asv. A case is a function that returns two calls: ours, and the one it is compared with."""
 
+import timeit
 from functools import cache
 
 
@@ -10,6 +11,20 @@ def prepared(make):
     for call in calls:
         call()
     return calls
+
+
+def best_seconds(calls, rounds=7, sample=0.03):
+    """The sides take turns, so that a busy spell on the machine hits both. A call of over a second is not repeated."""
+    first = [timeit.timeit(call, number=1) for call in calls]
+    numbers = [max(1, int(sample / seconds)) * (seconds < 1) for seconds in first]
+    samples = [
+        [
+            timeit.timeit(call, number=n) / n if n else seconds
+            for call, n, seconds in zip(calls, numbers, first, strict=True)
+        ]
+        for _ in range(rounds)
+    ]
+    return [min(side) for side in zip(*samples, strict=True)]
 
 
 class _Comparison:

@@ -8,7 +8,7 @@ from scipy import ndimage
 
 import fastsnake as fs
 from bench import cases, scenes
-from bench.shapes import dice
+from fastsnake.study.metrics import dice
 
 PROMPTS = ("points", "boxes", "labels")
 

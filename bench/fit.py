@@ -19,11 +19,11 @@ from scipy.special import expit, logsumexp, softmax
 
 import fastsnake as fs
 from bench import cases
-from bench.shapes import dice
 from fastsnake._search import certainty, objects, ranking, weights
 from fastsnake._search.aligner import Aligner
 from fastsnake._search.finding import finished
 from fastsnake._search.plan import Request, effort_for
+from fastsnake.study.metrics import dice
 
 TERMS = [(way, trait) for way, terms in weights.WEIGHTS.items() for trait in terms]
 PLACES = tuple(np.transpose([(ranking.TRAITS.index(trait), list(weights.WEIGHTS).index(way)) for way, trait in TERMS]))

@@ -8,7 +8,8 @@ from skimage import data
 from skimage.exposure import rescale_intensity
 
 import fastsnake as fs
-from bench import scenes, shapes
+from bench import scenes
+from fastsnake.study import shapes
 
 TILE, COLUMNS = 280, 4
 
@@ -16,7 +17,7 @@ TILE, COLUMNS = 280, 4
 def examples():
     rng = np.random.default_rng(7)
     star = shapes.random_outline("star", rng)
-    bitten = shapes.truth(scenes.ellipse((75, 75), (55, 38), 0.6)) & ~shapes.truth(
+    bitten = shapes.filled(scenes.ellipse((75, 75), (55, 38), 0.6)) & ~shapes.filled(
         scenes.ellipse((50, 45), (22, 22), 0)
     )
     yield "no prompt", fs.read_image(Path(__file__).parents[1] / "examples/cell.png"), {}
@@ -31,7 +32,7 @@ def examples():
         {"feature": "lines"},
     )
     yield 'prior="ellipse"', bitten + rng.normal(0, 0.3, bitten.shape), {"prior": "ellipse"}
-    yield "prior=a star", shapes.truth(star) + rng.normal(0, 1.5, (150, 150)), {"prior": 2 * star @ [[0, 1], [-1, 0]]}
+    yield "prior=a star", shapes.filled(star) + rng.normal(0, 1.5, (150, 150)), {"prior": 2 * star @ [[0, 1], [-1, 0]]}
     yield "no prompt", data.coins(), {}
     yield "no prompt", data.astronaut(), {}
     yield "point", data.chelsea(), {"point": (200, 150)}

@@ -5,7 +5,7 @@ from functools import partial, reduce
 import numpy as np
 
 import fastsnake as fs
-from bench import classic, search_kernels, shapes, snake_kernels, snake_solvers, tracking_kernels
+from bench import classic, search_kernels, snake_kernels, snake_solvers, tracking_kernels
 from bench.comparison import _Comparison
 from fastsnake._annealer import Annealer, allocate_tiles, sum_blocks
 from fastsnake._inputs import aligned_singles, as_pixels
@@ -22,6 +22,7 @@ from fastsnake.reference import pyramid as reference_pyramid
 from fastsnake.reference import raster as reference_raster
 from fastsnake.reference.exact import exact_moments
 from fastsnake.reference.nearest import nearest_moments
+from fastsnake.study import shapes
 
 U = shapes.draw(shapes.u_outline()).astype(float)
 POINTS = reference_curves.resample(shapes.u_outline().T, 100) + 0.4

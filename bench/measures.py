@@ -5,7 +5,8 @@ import tracemalloc
 import numpy as np
 
 import fastsnake as fs
-from bench import shapes
+from fastsnake.study import shapes
+from fastsnake.study.metrics import dice
 
 
 def extra_memory(density):
@@ -23,4 +24,4 @@ def mean_dice(seed, per_kind, **damage):
     rng = np.random.default_rng(seed)
     outlines = [shapes.random_outline(kind, rng) for kind in shapes.KINDS * per_kind]
     masks = [fs.align(shapes.draw(outline, rng=rng, **damage)).mask() for outline in outlines]
-    return float(np.mean(list(map(shapes.dice, masks, map(shapes.truth, outlines)))))
+    return float(np.mean(list(map(dice, masks, map(shapes.filled, outlines)))))

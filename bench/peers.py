@@ -36,7 +36,7 @@ def grabcut(image, point=None, box=None):
     return mask
 
 
-def tuned_snake(image, start, alpha=0.015, beta=10.0, gamma=0.001, steps=2500):
+def tuned_snake(image, start, alpha=0.015, beta=10.0, gamma=0.001, steps=2500, scale=1.0):
     """scikit-image's closed snake, made as fast as NumPy and OpenCV allow.
 
     It works on a float32 crop, solves by a product with a circulant inverse, looks forces up with `cv2.remap`, and
@@ -47,7 +47,7 @@ def tuned_snake(image, start, alpha=0.015, beta=10.0, gamma=0.001, steps=2500):
     end = start.max(0).astype(int) + 9
     crop = image[corner[0] : end[0], corner[1] : end[1]].astype(np.float32)
     edges = cv2.magnitude(cv2.Sobel(crop, -1, 0, 1), cv2.Sobel(crop, -1, 1, 0))
-    scale = 1 / (4 * np.sqrt(2) * 2 * gamma)
+    scale /= 4 * np.sqrt(2) * 2 * gamma
     force = cv2.merge([cv2.Sobel(edges, -1, *axis, ksize=1, scale=scale) for axis in ((1, 0), (0, 1))])
 
     count = len(start)
@@ -64,6 +64,14 @@ def tuned_snake(image, start, alpha=0.015, beta=10.0, gamma=0.001, steps=2500):
                 break
             before = points
     return points[0, :, ::-1] + corner
+
+
+def opencv_edges(image, blur):
+    """With the same central differences. Bytes are blurred as they are, which is its fastest way."""
+    smooth = cv2.GaussianBlur(image if image.dtype == np.uint8 else np.float32(image), (0, 0), blur)
+    down, across = (cv2.Sobel(smooth, cv2.CV_32F, *axis, ksize=1) for axis in ((0, 1), (1, 0)))
+    strength = cv2.magnitude(down, across, down)
+    return strength if strength.ndim == 2 else cv2.transform(strength, np.ones((1, strength.shape[2])))
 
 
 def scikit_loop(frames, start):

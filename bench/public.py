@@ -9,11 +9,13 @@ import pentapy
 from skimage.restoration import denoise_tv_chambolle
 
 import fastsnake as fs
-from bench import classic, measures, peers, shapes, snake_speed, tracking
+from bench import classic, measures, peers, snake_speed, tracking
 from bench.comparison import _Comparison
 from bench.kernels import POINTS, U
 from fastsnake.io.images import read_image
 from fastsnake.reference.anneal import anneal
+from fastsnake.study import shapes
+from fastsnake.study.metrics import dice
 
 CELL = Path(__file__).parents[1] / "examples/cell.png"
 PROMPTS = {"no prompt": {}, "point": {"point": (380, 420)}, "box": {"box": (300, 350, 450, 505)}}
@@ -123,7 +125,7 @@ DAMAGE = {"clean": {}, "gaps and noise": {"gaps": 3, "noise": 0.2}, "and lines":
 
 
 def track_dice_on_the_u():
-    return shapes.dice(fs.align(U).mask(), shapes.truth(shapes.u_outline()))
+    return dice(fs.align(U).mask(), shapes.filled(shapes.u_outline()))
 
 
 def track_dice_on_outlines(damage):

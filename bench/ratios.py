@@ -1,21 +1,11 @@
 """Print every comparison of the suite as a ratio measured in one run: `python -m bench.ratios [WORD]`."""
 
 import sys
-import timeit
 
 from threadpoolctl import threadpool_limits
 
 from bench import kernels, public, startup
-from bench.comparison import prepared
-
-
-def best_seconds(calls, rounds=7):
-    """The sides take turns, so that a busy spell on the machine hits both."""
-    numbers = [max(1, int(0.03 / timeit.timeit(call, number=1))) for call in calls]
-    samples = [
-        [timeit.timeit(call, number=n) / n for call, n in zip(calls, numbers, strict=True)] for _ in range(rounds)
-    ]
-    return [min(side) for side in zip(*samples, strict=True)]
+from bench.comparison import best_seconds, prepared
 
 
 def main(word=""):

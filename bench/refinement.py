@@ -15,8 +15,8 @@ from skimage.measure import find_contours
 
 import fastsnake as fs
 from bench import cases, peers, scenes
-from bench.shapes import dice
 from fastsnake.reference.curves import resample
+from fastsnake.study.metrics import dice
 
 # sigma, alpha, beta, gamma and the most steps.
 GRID = list(itertools.product((1, 1.5, 2, 3), (0.015, 0.03, 0.06), (0.03, 0.3), (0.05, 0.1, 0.2), (200,)))

@@ -3,15 +3,9 @@
 import numpy as np
 from scipy import ndimage
 
-from bench import shapes
+from fastsnake.study import shapes
 
 LOOKS = ("plain", "plain", "haloed", "ringed", "textured")
-
-
-def coverage(outline, shape, samples=4):
-    """The share of each pixel that an outline covers."""
-    fine = shapes.fill((outline.T + 0.5) * samples - 0.5, (shape[0] * samples, shape[1] * samples))
-    return fine.reshape(shape[0], samples, shape[1], samples).mean((1, 3))
 
 
 def ellipse(centre, radii, turn, count=720):
@@ -48,7 +42,7 @@ def random_scene(rng, company=False):
     if not company and radius > 14 and rng.random() < 0.15:  # stretched to fill the frame
         unit = (outlines[0] - outlines[0].min(0)) / np.ptp(outlines[0], axis=0)
         outlines = [(0.5 + (unit - 0.5) * rng.uniform(0.85, 0.97)) * shape[:2] - 0.5]
-    covers = [coverage(outline, shape[:2], 2) for outline in outlines]
+    covers = [shapes.coverage(outline, shape[:2], 2) for outline in outlines]
 
     cover, look = sum(covers)[..., None], rng.choice(LOOKS)
     if look == "ringed":

@@ -5,7 +5,6 @@ The benchmarks time these calls, and the property tests compare what they return
 
 import numpy as np
 
-from bench import shapes
 from fastsnake import _planes
 from fastsnake._annealer import allocate_workspace
 from fastsnake._inputs import as_pixels
@@ -26,6 +25,7 @@ from fastsnake.reference import trace as reference_trace
 from fastsnake.reference import traits as reference_traits
 from fastsnake.reference import votes as reference_votes
 from fastsnake.reference import walk as reference_walk
+from fastsnake.study import shapes
 
 
 def _grid(rng):

@@ -6,7 +6,8 @@ import numpy as np
 from scipy import ndimage
 
 import fastsnake as fs
-from bench import cases, scenes, shapes
+from bench import cases, scenes
+from fastsnake.study import shapes
 
 REAL = cases.SETS.with_name("sequences")
 HAZARDS = ("fast", "deforming", "fading", "neighbour")
@@ -50,7 +51,7 @@ def generated(hazard, rng, frames=40):
     places = np.tensordot((1, 1j), np.indices(shape), 1)
 
     def cover_of(outline):
-        return scenes.coverage(np.column_stack([outline.real, outline.imag]), shape, 2)
+        return shapes.coverage(np.column_stack([outline.real, outline.imag]), shape, 2)
 
     for index, (outline, centre, turn) in enumerate(zip(outlines, centres, turns, strict=True)):
         shade = cover = cover_of(outline)
@@ -108,7 +109,7 @@ def interrupted(kind, rng):
     for time in np.linspace(0, 1, 50):
         column = 200 + 170 * np.sin(np.pi * time) if kind == "outside" else 40 + 220 * time
         outline = unit * (0.9 + 0.3 * time) * np.exp(1.5j * time) + 70 + 60 * time + 1j * column
-        cover = scenes.coverage(np.column_stack([outline.real, outline.imag]), shape, 2) * ~bar
+        cover = shapes.coverage(np.column_stack([outline.real, outline.imag]), shape, 2) * ~bar
         cover *= not (kind == "hidden" and 0.3 < time < 0.6)
         image = ndimage.gaussian_filter(np.where(bar, shade, ground + cover), 0.8) + rng.normal(0, noise, shape)
         yield image.astype(np.float32), cover > 0.5

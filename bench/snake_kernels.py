@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from bench import shapes
 from fastsnake import methods
 from fastsnake._inputs import as_picture
 from fastsnake._reuse import Pool
@@ -22,6 +21,7 @@ from fastsnake.reference.snake import outset as reference_outset
 from fastsnake.reference.snake import patches as reference_patches
 from fastsnake.reference.snake import profiles as reference_profiles
 from fastsnake.reference.snake import search as reference_search
+from fastsnake.study import shapes
 
 
 class Setting:

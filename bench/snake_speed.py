@@ -8,9 +8,10 @@ from skimage import color, data, filters
 from skimage.segmentation import active_contour
 
 import fastsnake as fs
-from bench import peers, shapes, snake_solvers
+from bench import peers, snake_solvers
 from fastsnake._snake.flow import gradient_vector_flow
 from fastsnake.reference import multigrid as reference_multigrid
+from fastsnake.study import shapes
 
 COUNTS = (100, 1000, 10_000, 100_000)
 SMOOTHNESS = 0.2  # Xu and Prince's
@@ -68,7 +69,7 @@ track_a_round_per_point.unit, track_a_round_per_point.timeout = "seconds", 180
 
 
 def _edges_of(name):
-    image = astronaut()[0][:500, :500] if name == "astronaut" else shapes.truth(shapes.u_outline(500), 500)
+    image = astronaut()[0][:500, :500] if name == "astronaut" else shapes.filled(shapes.u_outline(500), (500, 500))
     return np.sqrt(fs.edge_map(image))
 
 

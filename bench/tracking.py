@@ -10,7 +10,9 @@ import numpy as np
 from scipy import ndimage
 
 import fastsnake as fs
-from bench import cases, peers, sequences, shapes
+from bench import cases, peers, sequences
+from fastsnake.study import shapes
+from fastsnake.study.metrics import dice
 
 REAL = ("car_shadow", "hela_nucleus")
 
@@ -20,7 +22,7 @@ def dice_of(sequence, end=None):
     frames = iter(sequence)
     tracker = fs.Tracker(*next(frames))
     results = [(tracker.update(frame).mask(), mask) for frame, mask in frames]
-    return float(np.mean([shapes.dice(*pair) for pair in results[end and end - 40 : end] if pair[1].any()]))
+    return float(np.mean([dice(*pair) for pair in results[end and end - 40 : end] if pair[1].any()]))
 
 
 def scores(kind, count):
@@ -115,10 +117,8 @@ def _beside_the_peer(name):
     trackers = [fs.Tracker(frames[0], masks[0]) for _ in range(7)]
     outlines, theirs = _seconds(partial(list, peers.scikit_loop(frames[1:], trackers[0].contour.points)))
     ours = min(_seconds(partial(list, map(each.update, frames[1:])))[1] for each in trackers)
-    dice = np.mean([shapes.dice(shapes.fill(p.T, m.shape), m) for p, m in zip(outlines, masks[1:], strict=True)])
-    return (
-        f"{1e6 * ours / len(outlines):.0f} us a frame, {theirs / ours:.0f} times scikit-image, whose Dice is {dice:.3f}"
-    )
+    overlap = np.mean([dice(shapes.filled(p, m.shape), m) for p, m in zip(outlines, masks[1:], strict=True)])
+    return f"{1e6 * ours / len(outlines):.0f} us a frame, {theirs / ours:.0f} times scikit-image, Dice {overlap:.3f}"
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bench import scenes, shapes
+from bench import scenes
 from fastsnake._inputs import as_picture
 from fastsnake._tracking.follower import allocate
 from fastsnake.kernels import distance
@@ -11,6 +11,7 @@ from fastsnake.reference import distance as reference_distance
 from fastsnake.reference.snake.tracking import boundary as reference_boundary
 from fastsnake.reference.snake.tracking import motion as reference_motion
 from fastsnake.reference.snake.tracking import sight as reference_sight
+from fastsnake.study import shapes
 
 
 class Sight:

@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from fastsnake import linalg as linalg
     from fastsnake import methods as methods
     from fastsnake import native as native
+    from fastsnake import study as study
     from fastsnake.alignment import align as align
     from fastsnake.batches import Outcome as Outcome
     from fastsnake.batches import batch as batch
@@ -80,6 +81,7 @@ _HOMES = {
     "save": "io.saving",
     "segment": "segmentation",
     "segment_many": "many",
+    "study": "study",
     "warmup": "rehearsal",
 }
 __all__ = [name for name in _HOMES if name != "native"]  # which compiles as it loads

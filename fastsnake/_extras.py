@@ -3,10 +3,13 @@
 import importlib
 from typing import Any
 
+_PACKAGES = {"cv2": "opencv-python-headless", "skimage": "scikit-image"}
+
 
 def extra(module: str, purpose: str) -> Any:
     """The module, or an error that says how to install it."""
-    package = module.partition(".")[0]
+    top = module.partition(".")[0]
+    package = _PACKAGES.get(top, top)
     try:
         return importlib.import_module(module)
     except ModuleNotFoundError:

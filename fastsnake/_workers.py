@@ -45,20 +45,49 @@ class Crew(NamedTuple):
 
 
 def in_order(tasks: Iterable[tuple[_Tag, Task]], crew: Crew) -> Iterator[tuple[_Tag, Any, Exception | None]]:
-    """Each tag, with its task's result or else its error. A `Done` task is not sent anywhere."""
-    with _Local(crew) if crew.scheduler is None else _Cluster(crew.scheduler) as pool:
+    with pool_for(crew) as pool:
+        yield from pool.in_order(tasks)
+
+
+def pool_for(crew: Crew) -> "_Pool":
+    return _Local(crew) if crew.scheduler is None else _Cluster(crew.scheduler)
+
+
+class _Pool(contextlib.AbstractContextManager["_Pool"]):
+    size: int
+
+    def submit(self, task: Callable[[], Any]) -> Any:
+        raise NotImplementedError
+
+    def outcome(self, future: Any) -> Done:
+        raise NotImplementedError
+
+    def in_order(self, tasks: Iterable[tuple[_Tag, Task]]) -> Iterator[tuple[_Tag, Any, Exception | None]]:
+        """Each tag, with its task's result or else its error. A `Done` task is not sent anywhere."""
         pending = deque[tuple[_Tag, Any]]()
 
         def oldest() -> tuple[_Tag, Any, Exception | None]:
             tag, handle = pending.popleft()
-            return tag, *(handle if isinstance(handle, Done) else pool.outcome(handle))
+            return tag, *(handle if isinstance(handle, Done) else self.outcome(handle))
 
         for tag, task in tasks:
-            pending.append((tag, task if isinstance(task, Done) else pool.submit(task)))
-            while len(pending) >= _AHEAD * pool.size:
+            pending.append((tag, task if isinstance(task, Done) else self.submit(task)))
+            while len(pending) >= _AHEAD * self.size:
                 yield oldest()
         while pending:
             yield oldest()
+
+
+class Here(_Pool):
+    """In the caller's thread, so that nothing else runs while a task is timed."""
+
+    size = 1
+
+    def submit(self, task: Callable[[], Any]) -> Done:
+        return _attempt(task)
+
+    def __exit__(self, *_: object) -> None:
+        pass
 
 
 def _attempt(task: Callable[[], Any]) -> Done:
@@ -74,7 +103,7 @@ def _end_with_parent() -> None:
         threading.Thread(target=lambda: (parent.join(), os._exit(1)), daemon=True).start()  # type: ignore[func-returns-value]
 
 
-class _Local(contextlib.AbstractContextManager["_Local"]):
+class _Local(_Pool):
     def __init__(self, crew: Crew) -> None:
         cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
         self.size = crew.workers or cores
@@ -96,7 +125,7 @@ class _Local(contextlib.AbstractContextManager["_Local"]):
             raise RuntimeError("a worker process died, perhaps for want of memory or of a __main__ guard") from error
 
 
-class _Cluster(contextlib.AbstractContextManager["_Cluster"]):
+class _Cluster(_Pool):
     def __init__(self, scheduler: Any) -> None:
         distributed = extra("distributed", "a scheduler")
         self._owns_client, self._killed = not isinstance(scheduler, distributed.Client), distributed.KilledWorker

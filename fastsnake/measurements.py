@@ -55,7 +55,9 @@ def measure(
     (60, 30, 'mm', 90.0)
     """
     if not isinstance(contour, Contour):
-        raise TypeError(f"contour must be one Contour, not {type(contour).__name__}; measure several in a loop")
+        raise TypeError(
+            f"contour must be one Contour, not {type(contour).__name__}; for an Outline, use its .on(image)"
+        )
     plane = as_plane(image, contour.shape)
     size = as_pixel_size(pixel_size) or (plane.pixel_size if plane else PixelSize())
     points, scale = contour._by_axis(), np.array([[size.height], [size.width]])

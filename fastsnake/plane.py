@@ -39,7 +39,8 @@ class PixelSize:
         PixelSize(height=0.5, width=0.25, unit='um')
         """
         if re.match(r"\s*\d+,\d+(?![\d.])", text):
-            raise ValueError(f"pixel size {text!r} may hold a decimal comma; write it as 1.5um, or for two sizes 1x5um")
+            one, two = text.replace(",", "."), text.replace(",", "x", 1)
+            raise ValueError(f"pixel size {text!r} may hold a decimal comma; write {one}, or for two sizes {two}")
         parts = _SIZE.fullmatch(text)
         if not parts or len(units := {cls(unit=each).unit for each in (parts[2], parts[4]) if each}) > 1:
             raise ValueError(f"pixel size {text!r} is not a size and a unit, such as 0.5um, or 0.5x0.25mm")
@@ -64,6 +65,8 @@ class Plane:
         The file's.
     index : int
         From `read_frames`: its place along the axis that they run over.
+    indices : array or None
+        Of a file with a palette, each pixel's entry.
     """
 
     pixels: NDArray[Any] = dataclasses.field(repr=False)
@@ -73,6 +76,7 @@ class Plane:
     channel: int | None = None
     path: Path | None = None
     index: int = 0
+    indices: NDArray[Any] | None = dataclasses.field(default=None, repr=False)
 
     @property
     def name(self) -> str:

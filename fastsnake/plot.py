@@ -30,15 +30,15 @@ class Backdrop:
         blank = np.broadcast_to(np.uint8(0), shape)
         self.shown = _stretched(np.atleast_3d(blank if image is None else image)[:: self.skip, :: self.skip])
 
-    def beneath(self, curves: Iterable[Curve]) -> Image.Image:
+    def beneath(self, curves: Iterable[Curve], colours: Sequence[str] = COLOURS, fineness: int = 400) -> Image.Image:
         picture = Image.fromarray(self.shown)
         if self._zoom > 1:
             picture = picture.resize(
                 (picture.width * self._zoom, picture.height * self._zoom), Image.Resampling.NEAREST
             )
         picture = picture.convert("RGB")
-        pen, width = ImageDraw.Draw(picture), max(2, max(picture.size) // 400)
-        for curve, colour in zip(curves, itertools.cycle(COLOURS)):
+        pen, width = ImageDraw.Draw(picture), max(2, max(picture.size) // fineness)
+        for curve, colour in zip(curves, itertools.cycle(colours)):
             # Pillow takes (x, y) and drops fractions, so its pixel centres are at halves.
             corners = (_path(curve)[:, ::-1] / self.skip + 0.5) * self._zoom
             pen.line(corners.clip(-1e5, 1e5).ravel().tolist(), colour, width)

@@ -3,7 +3,7 @@
 import numpy as np
 from hypothesis import strategies as st
 
-from bench import shapes
+from fastsnake.study import shapes
 
 generators = st.integers(0, 2**32 - 1).map(np.random.default_rng)
 image_shapes = st.tuples(st.integers(3, 90), st.integers(3, 90))

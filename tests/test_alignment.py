@@ -7,11 +7,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import fastsnake as fs
-from bench import measures, shapes
+from bench import measures
 from fastsnake import _annealer
+from fastsnake.study import shapes
+from fastsnake.study.metrics import dice
 from tests.strategies import DTYPES, generators, layouts, maps, outlines
 
-U, U_MASK = shapes.draw(shapes.u_outline()), shapes.truth(shapes.u_outline())
+U, U_MASK = shapes.draw(shapes.u_outline()), shapes.filled(shapes.u_outline())
 ROWS, COLUMNS = np.indices((100, 100))
 CORNER = [(3, 3), (3, 13), (13, 13), (13, 3)]
 
@@ -32,12 +34,12 @@ def distance(first, second):
 def test_finds_the_u(e_step, solver):
     contour = fs.align(U, e_step=e_step, solver=solver)
     assert contour.status == "converged"
-    assert shapes.dice(contour.mask(), U_MASK) >= 0.99
+    assert dice(contour.mask(), U_MASK) >= 0.99
 
 
 @pytest.mark.parametrize("schedule", ["paper", fs.FastSchedule(first_sigma=75)])
 def test_a_wide_first_sigma_finds_the_u_from_a_far_corner(schedule):
-    assert shapes.dice(fs.align(U, CORNER, schedule=schedule).mask(), U_MASK) >= 0.97
+    assert dice(fs.align(U, CORNER, schedule=schedule).mask(), U_MASK) >= 0.97
 
 
 def test_a_map_that_sums_to_one_collapses_the_papers_contour():
@@ -48,7 +50,7 @@ def test_a_map_that_sums_to_one_collapses_the_papers_contour():
 def test_finds_clean_outlines_of_any_size_place_and_rotation(outline):
     contour = fs.align(shapes.draw(outline))
     assert contour.status == "converged"
-    assert shapes.dice(contour.mask(), shapes.truth(outline)) >= 0.97
+    assert dice(contour.mask(), shapes.filled(outline)) >= 0.97
 
 
 def test_bridges_gaps_in_noise():
@@ -116,7 +118,7 @@ def test_dtype_and_layout_do_not_matter(dtype, layout):
 
 @pytest.mark.parametrize("pedestal", [1, 50, 1e9])
 def test_a_pedestal_is_ignored(pedestal):
-    assert shapes.dice(fs.align(U.astype(float) + pedestal).mask(), U_MASK) >= 0.99
+    assert dice(fs.align(U.astype(float) + pedestal).mask(), U_MASK) >= 0.99
 
 
 @pytest.mark.parametrize("layout", [np.ascontiguousarray, np.asfortranarray])
@@ -125,7 +127,7 @@ def test_a_start_picks_the_object(layout):
     square = np.array([(25, 175), (25, 275), (125, 275), (125, 175)])
     first = fs.align(density, square)
     for start in square[::-1].tolist(), first:
-        assert shapes.dice(fs.align(density, start).mask()[::-1, 150:], U_MASK) >= 0.99
+        assert dice(fs.align(density, start).mask()[::-1, 150:], U_MASK) >= 0.99
 
 
 def test_slices_and_threads_change_nothing(monkeypatch):

@@ -98,10 +98,21 @@ def test_several_objects(arguments, objects):
     roifile.roiwrite("mixed.zip", [*rois, clicks])
     result = run(*arguments.split(), "cells.png")
     assert (result.exit_code, "passed over" in result.stderr) == (0, "mixed" in arguments)
-    assert [row["object"] for row in table()] == objects
-    assert [float(row["major_axis"]) for row in table()] == pytest.approx([24, 40], abs=0.7)
+    rows = table(next(Path().glob("*measurements.csv")))
+    assert [row["object"] for row in rows] == objects
+    assert [float(row["major_axis"]) for row in rows] == pytest.approx([24, 40], abs=0.7)
     if "mixed" in arguments and "--point" not in arguments:
-        assert [row["name"] for row in table()] == ["'=14", "'=23"]
+        assert [row["name"] for row in rows] == ["'=14", "'=23"]
+
+
+def test_a_table_of_points_may_name_images_and_slices():
+    np.save("a.npy", [CELLS, CELLS])
+    np.save("b.npy", [CELLS, CELLS])
+    Path("clicks.csv").write_text(
+        "file,x,y,Slice,name\na.npy,5,5,1,no\na.npy,30,30,2,small\nC:\\data\\b,85,45,2,large\n"
+    )
+    run("segment", "a.npy", "b.npy", "--frame", "1", "--point", "clicks.csv")
+    assert [(row["name"], round(float(row["major_axis"]))) for row in table()] == [("small", 24), ("large", 40)]
 
 
 def test_a_file_that_cannot_serve_is_refused_with_the_reason():
@@ -124,6 +135,7 @@ def test_inputs_of_one_name_do_not_collide():
     stems = "1.2.3", "1.2.4", "a_CELL_tif", "a_cell_png", "b_cell-2", "b_cell"
     assert names_in("out") == [*(f"{stem}_contour.roi" for stem in stems), "measurements.csv"]
     assert [Path(row["file"]) for row in table("out/measurements.csv")] == list(map(Path, paths))
+    assert run("refine", *paths, "--start", "out/{name}_contour.roi", "-o", "again").exit_code == 0
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")
@@ -152,6 +164,16 @@ def test_a_table_is_replaced_unasked_only_if_it_loses_nothing():
     assert (run("segment", "cells.png", "--table", "measurements.csv").exit_code, table()) == (1, first)
     Path("notes.csv").write_text("mine")
     assert run("segment", "cells.png", "--table", "notes.csv").exit_code == 2
+
+
+def test_reruns_that_add_a_format_or_redo_one_image():
+    shutil.copy("cells.png", "other.png")
+    assert [run("segment", "cells.png", "other.png", *more).exit_code for more in ([], ["-f", "csv,overlay,roi"])] == [
+        0,
+        0,
+    ]
+    run("segment", "cells.png", "--point", "30,30", "--overwrite")
+    assert [round(float(row["major_axis"])) for row in table()] == [24, 40]
 
 
 def test_a_folder_may_hold_its_own_results():

@@ -151,7 +151,9 @@ def test_one_slice_and_channel_of_a_hyperstack():
     both = np.zeros((12, 2, 2, 80, 120), np.uint8)
     both[:, 1, 0] = STACK
     tifffile.imwrite("a.tif", both, imagej=True, resolution=(2, 2), metadata={"axes": "TZCYX", "unit": "micron"})
-    assert_followed(run("a.tif", "--frame", "z=1", "--channel", "0"), "a_framez1_channel0_track")
+    assert "12 converged" in run("a.tif", "--frame", "z=1", "--channel", "0").stdout
+    outline = fs.read_outlines("a_framez1_channel0_track.csv")[3]
+    assert (outline.frame, outline.points.mean(0).round().tolist()) == ({"T": 3, "Z": 1}, [40, 45])
     row = summary("a_framez1_channel0_track")[3]
     assert (row["frame"], row["unit"], float(row["major_axis"])) == ("T=3,Z=1", "um", pytest.approx(15, abs=0.3))
 
@@ -182,7 +184,9 @@ def test_a_start_from_a_later_frame():
     plane = fs.read_plane("a.tif", frame=4)
     fs.save("late.roi", fs.segment(plane), plane)
     assert "--frame 4" in run("a.tif", "--start", "late.roi").stderr
-    assert "8 converged" in run("a.tif", "--start", "late.roi", "--frame", "4", "-o", "b.csv").stdout
+    assert "8 converged" in run("a.tif", "--start", "late.roi", "--frame", "4", "-o", "b.csv", "-o", "b.tif").stdout
+    assert tifffile.imread("b.tif").any((1, 2)).tolist() == [False] * 4 + [True] * 8
+    assert "8 converged" in run("frames", "--start", "b.tif", "--frame", "4").stdout
     assert fs.read_outlines("b.csv")[0].frame == {"frame": 4}
 
 

@@ -11,8 +11,8 @@ import pytest
 
 import fastsnake as fs
 from bench import scenes
-from bench.shapes import dice
 from fastsnake.kernels.pentadiagonal import multiply
+from fastsnake.study.metrics import dice
 from tests.refinement.cases import DISK, NOISE, RADII, RING, every_method, is_simple
 
 

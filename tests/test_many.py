@@ -7,9 +7,10 @@ from scipy import ndimage
 
 import fastsnake as fs
 from bench import crowds, scenes
-from bench.shapes import dice
 from fastsnake._many.borders import Claim, separated
 from fastsnake._search.regions import encloses
+from fastsnake.study import shapes
+from fastsnake.study.metrics import dice
 from tests.strategies import generators
 
 ROWS, COLUMNS = np.indices((100, 120))
@@ -95,7 +96,7 @@ def test_a_click_on_nothing_keeps_its_place_in_the_result():
 
 
 def test_masks_become_smooth_to_a_fraction_of_a_pixel():
-    image = scenes.coverage(fs.circle((50.3, 60.6), 20.4, 400), ROWS.shape)
+    image = shapes.coverage(fs.circle((50.3, 60.6), 20.4, 400), ROWS.shape)
     (contour,) = fs.segment_many(image, labels=disk(50, 61, 21))
     assert np.abs(np.hypot(*(contour.points - (50.3, 60.6)).T) - 20.4).max() < 0.25
 

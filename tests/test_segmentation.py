@@ -8,8 +8,10 @@ from PIL import Image
 from scipy import ndimage
 
 import fastsnake as fs
-from bench import accuracy, cases, invariance, scenes, shapes
+from bench import accuracy, cases, invariance, scenes
 from fastsnake.io.images import read_image
+from fastsnake.study import shapes
+from fastsnake.study.metrics import dice
 from tests.strategies import DTYPES, generators, layouts, outlines
 
 
@@ -23,7 +25,7 @@ def noisy(image, deviation, seed=0):
 
 def dice_with(prompt, image, truth, rng, **options):
     arguments = cases.prompted("", prompt, image, truth, rng).arguments
-    return shapes.dice(fs.segment(image, **arguments, **options).mask(), truth)
+    return dice(fs.segment(image, **arguments, **options).mask(), truth)
 
 
 def crosses_itself(points):
@@ -42,12 +44,12 @@ def test_outlines_the_example_cell():
     image = read_image(Path(__file__).parents[1] / "examples/cell.png")
     contour = fs.segment(image)
     assert contour.status == "converged"
-    assert shapes.dice(contour.mask(), image > 110) > 0.96
+    assert dice(contour.mask(), image > 110) > 0.96
 
 
 @given(outlines(), generators, st.sampled_from([1, -1]), prompts, st.integers(1, 3))
 def test_outlines_bright_and_dark_shapes_in_noise(outline, rng, sign, prompt, effort):
-    mask = shapes.truth(outline)
+    mask = shapes.filled(outline)
     assert dice_with(prompt, sign * mask + rng.normal(0, 0.1, mask.shape), mask, rng, effort=effort) > 0.95
 
 
@@ -59,7 +61,7 @@ def test_an_object_that_crowds_the_frame_is_not_taken_for_background(size, margi
     )
     contour = fs.segment(mask)
     assert contour.status != "no_object"
-    assert shapes.dice(contour.mask(), mask) > 0.97
+    assert dice(contour.mask(), mask) > 0.97
 
 
 def test_a_palette_picture_is_refused():
@@ -71,16 +73,16 @@ def test_a_palette_picture_is_refused():
 def test_dtype_layout_and_channels_do_not_matter(dtype, layout, channels):
     image = np.dstack([DISK] * channels) if channels else DISK
     np.testing.assert_allclose(fs.edge_map(layout(image.astype(dtype))), fs.edge_map(DISK), atol=1e-5)
-    assert shapes.dice(fs.segment(layout(image.astype(dtype))).mask(), DISK) > 0.995
+    assert dice(fs.segment(layout(image.astype(dtype))).mask(), DISK) > 0.995
 
 
 @pytest.mark.parametrize(("scale", "offset"), [(1e-300, 0), (1e300, 0), (1e-12, 0), (1, 1e12), (-255, 7)])
 def test_brightness_scale_and_offset_do_not_matter(scale, offset):
-    assert shapes.dice(fs.segment(DISK * float(scale) + offset).mask(), fs.segment(DISK).mask()) > 0.999
+    assert dice(fs.segment(DISK * float(scale) + offset).mask(), fs.segment(DISK).mask()) > 0.999
 
 
 def test_an_edge_of_hue_alone_is_seen():
-    assert shapes.dice(fs.segment(np.dstack([DISK, ~DISK, DISK & False])).mask(), DISK) > 0.99
+    assert dice(fs.segment(np.dstack([DISK, ~DISK, DISK & False])).mask(), DISK) > 0.99
 
 
 @pytest.mark.parametrize("image", [np.zeros((20, 30)), np.full((20, 30, 3), (255, 0, 7), np.uint8)])
@@ -129,14 +131,14 @@ def test_follows_the_middle_of_a_ring(rng, prompt, sign, feature):
 def test_the_feature_chooses_between_a_step_and_a_rim():
     distance = np.hypot(*(np.indices((150, 150)) - 74.5))
     image = noisy((distance < 28) + 0.6 * np.exp(-((distance - 52) ** 2) / 8), 0.03)
-    assert shapes.dice(fs.segment(image, feature="ridges").mask(), distance < 52) > 0.97
-    assert shapes.dice(fs.segment(image, feature="edges").mask(), distance < 28) > 0.97
+    assert dice(fs.segment(image, feature="ridges").mask(), distance < 52) > 0.97
+    assert dice(fs.segment(image, feature="edges").mask(), distance < 28) > 0.97
 
 
 def test_regions_tell_textures_of_one_brightness_apart():
     truth = disk((200, 200), (95, 110), 55)
     image = noisy(np.zeros(truth.shape), 1) * np.where(truth, 1, 0.2)
-    assert shapes.dice(fs.segment(image, feature="regions").mask(), truth) > 0.9
+    assert dice(fs.segment(image, feature="regions").mask(), truth) > 0.9
 
 
 TWO = disk((120, 200), (60, 80), 35), disk((120, 200), (85, 165), 20)
@@ -146,14 +148,14 @@ TWO = disk((120, 200), (60, 80), 35), disk((120, 200), (85, 165), 20)
     "prompt", [{"point": (90, 170)}, {"box": (50, 130, 130.5, 999)}, {"point": [85, 165], "box": (0, 30, 120, 200)}]
 )
 def test_a_prompt_picks_the_lesser_object(prompt):
-    assert shapes.dice(fs.segment(noisy(TWO[0] + 0.5 * TWO[1], 0.05), **prompt).mask(), TWO[1]) > 0.98
+    assert dice(fs.segment(noisy(TWO[0] + 0.5 * TWO[1], 0.05), **prompt).mask(), TWO[1]) > 0.98
 
 
 def test_the_runners_up_hold_the_other_reading():
     nucleus, cell = disk((120, 120), (56, 62), 18), disk((120, 120), (60, 60), 42)
     contour = fs.segment(noisy(nucleus + 0.6 * cell, 0.05), point=(56, 62))
     masks = [each.mask() for each in (contour, *contour.runners_up)]
-    assert all(max(shapes.dice(mask, truth) for mask in masks) > 0.9 for truth in (nucleus, cell))
+    assert all(max(dice(mask, truth) for mask in masks) > 0.9 for truth in (nucleus, cell))
     assert {each.status for each in contour.runners_up} == {"unpolished"}
     confidences = [each.confidence for each in (contour, *contour.runners_up)]
     assert confidences == sorted(confidences, reverse=True)
@@ -186,7 +188,7 @@ def test_noise_has_no_object(size, rng, prompt, feature, kind):
 
 
 def test_a_faint_object_in_heavy_noise_is_still_one():
-    assert shapes.dice(fs.segment(noisy(DISK, 1.5)).mask(), DISK) > 0.9
+    assert dice(fs.segment(noisy(DISK, 1.5)).mask(), DISK) > 0.9
 
 
 def test_ellipses_are_outlined_to_a_tenth_of_a_pixel():
@@ -205,27 +207,27 @@ def test_the_classic_drawings(name):
     if not path.exists():
         pytest.skip(f"there is no {path}")
     truth = read_image(path.with_stem(f"{name}_mask")) > 0
-    assert shapes.dice(fs.segment(read_image(path), feature="lines").mask(), truth) > 0.95
+    assert dice(fs.segment(read_image(path), feature="lines").mask(), truth) > 0.95
 
 
 def test_a_small_drawing_on_a_large_page():
     outline = shapes.u_outline(60)
     page = np.pad(1 - shapes.draw(outline, 60), ((900, 500), (100, 1000)), constant_values=1)
-    assert shapes.dice(fs.segment(page, feature="lines").mask()[900:960, 100:160], shapes.truth(outline, 60)) > 0.95
+    assert dice(fs.segment(page, feature="lines").mask()[900:960, 100:160], shapes.filled(outline, 60)) > 0.95
 
 
 def test_a_point_in_the_users_own_mesh_gets_its_cell():
     rows, columns = np.indices((160, 160))
     mesh = ndimage.gaussian_filter(((rows % 40 == 20) | (columns % 32 == 10)) * 1.0, 1)
     contour = fs.segment(np.zeros((160, 160, 3)), feature=mesh, point=(75, 85))
-    assert shapes.dice(contour.mask(), (abs(rows - 80) <= 20) & (abs(columns - 90) <= 16)) > 0.93
+    assert dice(contour.mask(), (abs(rows - 80) <= 20) & (abs(columns - 90) <= 16)) > 0.93
 
 
 @settings(max_examples=20)
 @given(generators, prompts)
 def test_the_ellipse_prior_restores_a_bite(rng, prompt):
     outline = scenes.ellipse((75, 75), (50, 32), rng.uniform(0, 7))
-    truth = shapes.truth(outline)
+    truth = shapes.filled(outline)
     image = (truth & ~disk(truth.shape, rng.choice(outline), 18)) + rng.normal(0, 0.15, truth.shape)
     assert dice_with(prompt, image, truth, rng, prior="ellipse") > 0.98
 
@@ -234,20 +236,20 @@ def test_the_ellipse_prior_restores_a_bite(rng, prompt):
 @given(outlines(), generators, prompts, st.sampled_from([1, -1]))
 def test_a_template_is_found_at_any_pose(outline, rng, prompt, winding):
     template = (outline @ (1, 1j) * rng.uniform(0.01, 9) * np.exp(1j * rng.uniform(0, 7)))[::winding]
-    truth, prior = shapes.truth(outline), np.column_stack([template.real, template.imag])
+    truth, prior = shapes.filled(outline), np.column_stack([template.real, template.imag])
     assert dice_with(prompt, truth + rng.normal(0, 0.6, truth.shape), truth, rng, prior=prior) > 0.95
 
 
 def test_a_template_picks_its_own_object():
-    truth = np.pad(shapes.truth(shapes.u_outline(110), 110), ((10, 10), (0, 110)))
+    truth = np.pad(shapes.filled(shapes.u_outline(110), (110, 110)), ((10, 10), (0, 110)))
     contour = fs.segment(noisy(truth | disk(truth.shape, (65, 150), 40), 0.1), prior=shapes.u_outline())
-    assert shapes.dice(contour.mask(), truth) > 0.97
+    assert dice(contour.mask(), truth) > 0.97
 
 
 @pytest.mark.parametrize("method", ["tv", "diffusion"])
 def test_denoising_changes_the_search_and_keeps_the_object(method):
     plain, denoised = fs.segment(noisy(DISK, 1)), fs.segment(noisy(DISK, 1), denoise=method)
-    assert shapes.dice(denoised.mask(), DISK) > 0.95
+    assert dice(denoised.mask(), DISK) > 0.95
     assert denoised.area != plain.area
 
 
@@ -317,7 +319,7 @@ def test_bad_arguments_are_named(arguments, message):
 
 @given(generators, prompts)
 def test_a_thin_rod_is_outlined_and_not_traced(rng, prompt):
-    truth = shapes.truth(scenes.ellipse((100, 100), (80, rng.uniform(4, 12)), rng.uniform(0, 7)), 200)
+    truth = shapes.filled(scenes.ellipse((100, 100), (80, rng.uniform(4, 12)), rng.uniform(0, 7)), 200)
     assert dice_with(prompt, truth + rng.normal(0, 0.1, truth.shape), truth, rng) > 0.9
 
 
@@ -332,9 +334,9 @@ def test_vignetting_is_no_object_and_hides_none():
     lighting = noisy(1 - np.square(np.indices((200, 300)).T - (100, 150)).sum(2).T / 65_000, 0.01)
     speck = disk(lighting.shape, (60, 220), 6)
     assert fs.segment(lighting).status == "no_object"
-    assert shapes.dice(fs.segment(lighting + 0.3 * speck).mask(), speck) > 0.95
+    assert dice(fs.segment(lighting + 0.3 * speck).mask(), speck) > 0.95
 
 
 def test_an_object_in_a_long_strip():
     truth = disk((20, 8000), (10, 4000), 7)
-    assert shapes.dice(fs.segment(truth).mask(), truth) > 0.95
+    assert dice(fs.segment(truth).mask(), truth) > 0.95

@@ -7,7 +7,7 @@ from scipy import ndimage
 
 import fastsnake as fs
 from bench import scenes, sequences, tracking
-from bench.shapes import dice
+from fastsnake.study.metrics import dice
 from tests.strategies import generators, layouts
 
 ROWS, COLUMNS = np.indices((140, 260))

@@ -66,7 +66,10 @@ def _checked_point(point: ArrayLike, shape: tuple[int, ...], box: Box | None) ->
     top, left, bottom, right = box or (0, 0, *shape)
     if not (top - 0.5 < row < bottom - 0.5 and left - 0.5 < column < right - 0.5):
         place = f"box {box}" if box else f"{shape[0]} x {shape[1]} image"
-        raise ValueError(f"point ({row:g}, {column:g}) lies outside the {place}; it must be (row, column), not (x, y)")
+        remedy = (
+            "a point and a box must be of one object, rows first" if box else "it must be (row, column), not (x, y)"
+        )
+        raise ValueError(f"point ({row:g}, {column:g}) lies outside the {place}; {remedy}")
     return row, column
 
 

@@ -13,13 +13,14 @@ import typer
 
 from fastsnake.cli.refine import refine
 from fastsnake.cli.segment import segment
+from fastsnake.cli.study import study
 from fastsnake.cli.track import track
 from fastsnake.cli.warmup import warmup
 
 app = typer.Typer(
     no_args_is_help=True, pretty_exceptions_enable=False, context_settings={"help_option_names": ["--help", "-h"]}
 )
-for command in segment, refine, track, warmup:
+for command in segment, refine, track, study, warmup:
     app.command(no_args_is_help=command is not warmup)(command)
 
 

@@ -3,7 +3,6 @@
 import contextlib
 import functools
 import importlib.metadata
-import itertools
 import json
 import sys
 from collections.abc import Iterator
@@ -12,12 +11,13 @@ from typing import Any, NamedTuple
 
 from fastsnake._workers import Crew, Done, Task, in_order, with_progress
 from fastsnake.batches import file_task
-from fastsnake.cli.destinations import Destinations, distinct_names, require_apart, stem_of
+from fastsnake.cli.destinations import Destinations, distinct_names, require_apart
 from fastsnake.cli.options import announcing_compilation, cause_of
 from fastsnake.cli.printing import Printer, listed, note
 from fastsnake.cli.production import Order, Product, Recipe, digest_of, produce, rehearse
 from fastsnake.cli.prompts import Prompts, Request
-from fastsnake.io.files import identity, is_our_picture, write_files
+from fastsnake.cli.table import Table
+from fastsnake.io.files import identity, is_our_picture, require_replaceable, write_files
 from fastsnake.io.series import images_in
 from fastsnake.io.shapes import report
 from fastsnake.io.shapes.pictures import note_in, with_note
@@ -25,7 +25,8 @@ from fastsnake.io.shapes.pictures import note_in, with_note
 
 class Job(NamedTuple):
     image: Path
-    name: str
+    name: str  # for its results
+    request: Request
 
 
 class Batch:
@@ -41,7 +42,7 @@ class Batch:
         overwrite: bool,
     ) -> None:
         self._request, self._destinations, self._overwrite = request, destinations, overwrite
-        self._shared = None if request.is_per_image else self._prompts(Path())
+        self._shared = None if request.is_per_image else _prompts_of(request)
         self._is_many = self._shared is None or self._shared[0].is_many
         self.jobs = self._planned(images, recipe)
         forms = destinations.of("", self._is_many).values()
@@ -50,19 +51,12 @@ class Batch:
                 f"-o {destinations.files[0]} holds one image's result; for {len(self.jobs)} give a folder, or --table"
             )
         self._recipe = recipe._replace(options=recipe.options | {"history": "gif" in forms})
-        is_wanted = destinations.folder and (destinations.wants_table or len(self.jobs) > 1 or self._is_many)
-        self._is_table_named, self._table = (
-            bool(table),
-            table or (is_wanted and (destinations.folder or Path()) / "measurements.csv") or None,
-        )
-        self._inputs = [path for job in self.jobs for path in (job.image, *request.files(stem_of(job.image)))]
+        is_wanted = destinations.wants_table or len(self.jobs) > 1 or self._is_many
+        self._inputs = [path for job in self.jobs for path in (job.image, *job.request.files())]
         require_apart(
             [*(path for job in self.jobs for path in self._files(job)), *filter(None, [table])], set(self._inputs)
         )
-        if table and table.suffix.lower() != ".csv":
-            raise ValueError(f"--table takes NAME.csv, not {table}")
-        if table and table.exists() and not (table.is_file() and (overwrite or report.HEADER in table.read_bytes())):
-            raise ValueError(f"{table} exists; choose another name, or pass --overwrite")
+        self._table = Table(table, destinations.table, is_wanted, overwrite, self._inputs)
 
     def _planned(self, sources: list[Path], recipe: Recipe) -> list[Job]:
         every = (path for source in sources for path in (images_in(source) if source.is_dir() else [source]))
@@ -76,17 +70,16 @@ class Batch:
         }
         ours -= set(map(identity, self._destinations.files))
         images = [path for path in images if identity(path) not in ours or not is_our_picture(path)]
-        return [Job(path, name + ending) for path, name in zip(images, distinct_names(images), strict=True)]
+        return [
+            Job(path, name + ending, self._request.for_image(path, name))
+            for path, name in zip(images, distinct_names(images), strict=True)
+        ]
 
     def _files(self, job: Job) -> dict[Path, str]:
         """The overlay comes last, as it vouches for the others."""
         return dict(
             sorted(self._destinations.of(job.name, self._is_many).items(), key=lambda pair: pair[1] == "overlay")
         )
-
-    def _prompts(self, image: Path) -> tuple[Prompts, bytes]:
-        prompts = self._request.prompts(stem_of(image), note)
-        return prompts, prompts.digest()
 
     def run(self, crew: Crew, printer: Printer) -> None:
         outcomes, lines = in_order(self._tasks(crew), crew), list[bytes]()
@@ -95,7 +88,7 @@ class Batch:
         try:
             with announcing_compilation():
                 for job, product, error in outcomes:
-                    lines.append(report.lines_of(self._settled(job, product, error, printer)))
+                    lines.append(report.csv_of(self._settled(job, product, error, printer)))
         except BrokenPipeError:
             raise
         except (OSError, ImportError, RuntimeError) as fault:
@@ -103,8 +96,8 @@ class Batch:
             return
         if printer.failures and len(self.jobs) > 1:
             print(f"{printer.failures} of {len(self.jobs)} images failed", file=sys.stderr)
-        if self._table and printer.failures < len(self.jobs):
-            self._write_table(self._table, b"".join(lines), printer)
+        if printer.failures < len(self.jobs):
+            self._table.write(b"".join(lines), printer)
 
     def _tasks(self, crew: Crew) -> Iterator[tuple[Job, Task]]:
         recipe, version = self._recipe, importlib.metadata.version("fastsnake")
@@ -113,16 +106,11 @@ class Batch:
         for job in self.jobs:
             files = self._files(job)
             try:
-                (prompts, digest), receipt = self._shared or self._prompts(job.image), _receipt(files)
+                (prompts, digest), receipt = self._shared or _prompts_of(job.request), _receipt(files)
             except (OSError, ValueError) as error:
                 yield job, Done(error=error)
                 continue
-            settings = (
-                {"function": recipe.name}
-                | self._request.settings(stem_of(job.image))
-                | recipe.options
-                | recipe.reading.settings()
-            )
+            settings = {"function": recipe.name} | job.request.settings() | recipe.options | recipe.reading.settings()
             forms = [(name, path.suffix) for path, name in files.items()]
             key = repr((version, settings, forms, recipe.reading.pixel_size)).encode() + digest
             order = Order(recipe, prompts, settings, forms, key, receipt)
@@ -132,7 +120,7 @@ class Batch:
         files = self._files(job)
         try:
             if error is None and product.files is not None:
-                write_files(_with_receipt(files, product, product.files), self._overwrite)
+                self._write(_with_receipt(files, product, product.files))
         except OSError as refusal:
             error = refusal
         if error is not None:
@@ -143,25 +131,21 @@ class Batch:
         printer.say(f"{job.image}: {product.summary}" + f", time {1e3 * product.seconds:.1f} ms" * is_new)
         if written:
             printer.say(f"  {'wrote' if is_new else 'kept'} {listed(written)}")
+        if len(written) < len(files):
+            note(f"{job.image}: with no outline, there is no ROI")
         printer.rows(rows := [row | {"file": str(job.image)} for row in product.rows], written)
         return rows
 
-    def _write_table(self, path: Path, lines: bytes, printer: Printer) -> None:
-        """An earlier one is replaced unasked only if it loses no result; else one that was not named takes a number."""
-        numbered = (path.with_stem(f"{path.stem}_{number}") for number in itertools.count(2))
-        inputs = {identity(each) for each in self._inputs if each.suffix.lower() == ".csv"}
-        try:
-            for each in [path] if self._is_table_named else itertools.chain([path], numbered):
-                is_free = not each.exists() or (
-                    each.is_file() and (self._overwrite or report.is_extended_by(each.read_bytes(), lines))
-                )
-                if is_free and identity(each) not in inputs:
-                    break
-            write_files({each: report.headed(lines)}, is_free)
-        except OSError as error:
-            printer.fail(cause_of(error))
-        else:
-            printer.say(f"The measurements are in {each}")
+    def _write(self, contents: dict[Path, bytes]) -> None:
+        for path, content in contents.items():
+            # An overlay whose picture stays the same loses nothing by a new receipt.
+            is_same = note_in(path) is not None and with_note(path.read_bytes(), "") == with_note(content, "")
+            require_replaceable(path, self._overwrite or is_same, content)
+        write_files(contents, True)
+
+
+def _prompts_of(request: Request) -> tuple[Prompts, bytes]:
+    return (prompts := request.prompts()), prompts.digest()
 
 
 def _with_receipt(files: dict[Path, str], product: Product, contents: list[bytes]) -> dict[Path, bytes]:

@@ -31,6 +31,7 @@ class Destinations:
         if self.folder and any(each.is_file() for each in (self.folder, *self.folder.parents)):
             raise ValueError(f"-o {self.folder} cannot be a folder, as a file is in the way")
         self.wants_table = bool(folders) and _TABLE in self._formats
+        self.table = self.folder and self.folder / f"{tag}_measurements.csv".lstrip("_")
 
     def of(self, name: str, is_many: bool) -> dict[Path, str]:
         """Each file, with its format."""

@@ -1,7 +1,9 @@
 """From the options that say where objects are, to their outlines."""
 
 import contextlib
+import dataclasses
 import hashlib
+import re
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,13 +12,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 import fastsnake as fs
+from fastsnake.cli.destinations import stem_of
 from fastsnake.cli.options import cause_of, numbers
+from fastsnake.cli.printing import note
 from fastsnake.contour import Contour
 from fastsnake.contours import Contours
 from fastsnake.io.shapes.outline import Outline, Outlined
 from fastsnake.plane import Plane, frame_text
 
-_NAME = "{name}"  # in a path, stands for each image's
+_FIELD = re.compile(r"\{(name|stem|folder)\}")  # in a path, stands for each image's
 _SLACK = 0.1  # of an outline's size, by which its box is widened
 _NOUNS = {"area": "closed outlines", "line": "lines", "points": "points", "other": "angles, arrows or text"}
 _USES = {"--point": ("points", "table"), "--box": ("area", "table"), "--start": ("area", "line", "table")}
@@ -53,38 +57,44 @@ class Request(NamedTuple):
 
     @property
     def is_per_image(self) -> bool:
-        return any(_NAME in text for text in self._texts())
+        return any(_FIELD.search(text) for texts in self._texts().values() for text in texts)
 
-    def files(self, name: str) -> list[Path]:
-        return [Path(text.replace(_NAME, name)) for text in self._texts() if _is_file(text)]
-
-    def _texts(self) -> list[str]:
-        return [*self.point, *self.box, *self.start, *self.labels]
-
-    def settings(self, name: str) -> dict[str, Any]:
-        """Files are recorded without their folders."""
-        given = {"point": self.point, "box": self.box, "start": self.start, "labels": self.labels}
-        given |= {self.shape[0]: self.shape[1:]} if self.shape else {}
-        return {
-            option: [Path(text.replace(_NAME, name)).name for text in texts] for option, texts in given.items() if texts
+    def for_image(self, path: Path, name: str) -> "Request":
+        fields = {"name": name, "stem": stem_of(path), "folder": str(path.parent)}
+        filled = {
+            option: [_FIELD.sub(lambda found: fields[found[1]], text) for text in texts]
+            for option, texts in self._texts().items()
         }
+        return self._replace(**filled)  # type: ignore[arg-type]
 
-    def prompts(self, name: str, note: Callable[[str], object]) -> Prompts:
-        def read(option: str, texts: Sequence[str], typed: Callable[[str], Outline] | None) -> Iterator[Outline]:
+    def _texts(self) -> dict[str, Sequence[str]]:
+        return {"point": self.point, "box": self.box, "start": self.start, "labels": self.labels}
+
+    def files(self) -> list[Path]:
+        return [Path(text) for texts in self._texts().values() for text in texts if _is_file(text)]
+
+    def settings(self) -> dict[str, Any]:
+        """Files are recorded without their folders."""
+        given = self._texts() | ({self.shape[0]: self.shape[1:]} if self.shape else {})
+        return {option: [Path(text).name for text in texts] for option, texts in given.items() if texts}
+
+    def prompts(self) -> Prompts:
+        def read(option: str, texts: Sequence[str]) -> Iterator[Outline]:
             for text in texts:
-                if typed and not _is_file(text):
-                    yield typed(text)
-                else:
-                    yield from self._from_file(option, Path(text.replace(_NAME, name)), note)
+                yield from (
+                    self._from_file(f"--{option}", Path(text))
+                    if option == "start" or _is_file(text)
+                    else [_shape(option, text)]
+                )
 
-        clicks = read("--point", self.point, lambda text: Outline(np.array([numbers(text, "--point", 2)]), "points"))
-        points = [Outline(spot[None], "points", each.name, None, each.frame) for each in clicks for spot in each.points]
-        boxes = read("--box", self.box, lambda text: _shape("box", text))
-        starts = [_shape(*self.shape)] if self.shape else list(read("--start", self.start, None))
-        labels = self._labels(Path(self.labels[0].replace(_NAME, name))) if self.labels else None
-        return Prompts(points, list(boxes), starts, labels)
+        clicks = read("point", self.point)
+        points = [dataclasses.replace(each, points=spot[None], label=None) for each in clicks for spot in each.points]
+        starts = [_shape(*self.shape)] if self.shape else list(read("start", self.start))
+        return Prompts(
+            points, list(read("box", self.box)), starts, self._labels(Path(self.labels[0])) if self.labels else None
+        )
 
-    def _from_file(self, option: str, path: Path, note: Callable[[str], object]) -> list[Outline]:
+    def _from_file(self, option: str, path: Path) -> list[Outline]:
         with _naming(path):
             outlines = [each for each in self._read(fs.read_outlines, path) if len(each.points)]
             usable = [each for each in outlines if each.kind in _USES[option]]
@@ -99,9 +109,12 @@ class Request(NamedTuple):
         return usable
 
     def _labels(self, path: Path) -> NDArray[Any]:
+        from fastsnake.io.outlines import READERS
         from fastsnake.io.shapes.masks import labels_in
 
         with _naming(path):
+            if path.suffix.lower() in READERS:
+                raise ValueError("--labels takes a picture; give outlines to --box, or to refine's --start")
             return labels_in(self._read(fs.read_plane, path))
 
     def _read(self, reader: Callable[..., Any], path: Path) -> Any:
@@ -115,7 +128,9 @@ class Request(NamedTuple):
 
 
 def _shape(option: str, text: str) -> Outline:
-    values = numbers(text, f"--{option}", *{"circle": (3,), "ellipse": (4, 5)}.get(option, (4,)))
+    values = numbers(text, f"--{option}", *{"point": (2,), "circle": (3,), "ellipse": (4, 5)}.get(option, (4,)))
+    if option == "point":
+        return Outline(np.array([values]), "points")
     if option == "line":
         return Outline(fs.line(values[:2], values[2:]), "line")
     if option == "ellipse":
@@ -136,7 +151,12 @@ def _naming(path: Path) -> Iterator[None]:
 
 
 def on_frame(outlines: Sequence[Outline], plane: Plane) -> Sequence[Outline]:
-    """If they were drawn on several frames, those of this one."""
+    """If they were drawn on several images or frames, those of this one."""
+    if len(images := {each.image for each in outlines}) > 1:
+        fitting = [image for image in images if stem_of(Path(image.replace("\\", "/"))) == stem_of(Path(plane.name))]
+        if len(fitting) != 1:
+            raise ValueError(f"the shapes given for it name several images, and {len(fitting)} of those have its name")
+        outlines = [each for each in outlines if each.image == fitting[0]]
     for each in outlines:
         if each.contour and each.contour.shape != plane.pixels.shape[:2]:
             raise ValueError(
@@ -162,6 +182,10 @@ def segmented(prompts: Prompts, plane: Plane, **options: Any) -> Outlined:
         return Outlined(fs.segment_many(plane.pixels, labels=prompts.labels, history=options.get("history")), plane)
     clicks, frames = on_frame(prompts.points, plane), on_frame(prompts.boxes, plane)
     points, boxes = [each.points[0] for each in clicks] or None, [_box_of(each) for each in frames] or None
+    if clicks and frames and len(clicks) != len(frames):
+        raise ValueError(
+            f"points and boxes go in pairs, one of each for an object; not {len(clicks)} and {len(frames)}"
+        )
     if max(len(clicks), len(frames)) > 1:
         return labelled(fs.segment_many(plane.pixels, points=points, boxes=boxes, **options), frames or clicks, plane)
     contour = fs.segment(plane.pixels, point=points and points[0], box=boxes and boxes[0], **options)

@@ -11,7 +11,7 @@ import fastsnake as fs
 from fastsnake._workers import with_progress
 from fastsnake.cli.destinations import Destinations, require_apart, stem_of
 from fastsnake.cli.options import announcing_compilation, cause_of
-from fastsnake.cli.printing import Printer, listed, note
+from fastsnake.cli.printing import Printer, listed
 from fastsnake.cli.production import Reading, summary_of, tally
 from fastsnake.cli.prompts import Request, blaming, is_on, labelled, on_frame, segmented
 from fastsnake.io import series
@@ -34,14 +34,16 @@ class Track:
         table: Path | None,
         overwrite: bool,
     ) -> None:
-        is_folder = len(sources) == 1 and sources[0].is_dir()
-        self._name = sources[0].resolve().name if is_folder else min(sources).name
-        stem = self._name if is_folder else stem_of(Path(self._name))
-        self._prompts, given = request.prompts(stem, note), request.files(stem)
+        self._is_folder = is_folder = len(sources) == 1 and sources[0].is_dir()
+        given = request.for_image(sources[0], stem_of(sources[0])).files()
         self._files = (
             series.frame_files(sources[0], next(iter(given), None)) if is_folder else series.in_sequence(sources)
         )
-        self._reading, self._settings = reading, {"function": "track"} | request.settings(stem) | reading.settings()
+        self._name = sources[0].resolve().name if is_folder else self._files[0].name
+        stem = self._name if is_folder else stem_of(Path(self._name))
+        request = request.for_image(sources[0], stem)
+        self._prompts, given = request.prompts(), request.files()
+        self._reading, self._settings = reading, {"function": "track"} | request.settings() | reading.settings()
         planned = destinations.of(stem + reading.ending(), self._prompts.is_many)
         # A stack of masks needs TIFF.
         self._outputs = {
@@ -92,21 +94,23 @@ class Track:
         """A frame that cannot be used ends the track, and what came before it is kept."""
         trackers, starts, index = list[fs.Tracker](), list[Outline](), 0
         frame, channel, pixel_size = self._reading
-        for path in self._files:
+        if len(self._files) > 1 and (frame or "").isdecimal():  # it counts the files
+            index, frame = int(frame or 0), None
+        for path in self._files[index:]:
             try:
                 for plane in fs.read_frames(path, frame=frame, channel=channel):
                     if len(self._files) > 1:
                         plane = dataclasses.replace(plane, frame={"frame": index}, index=index)
-                    if not trackers:
+                    if is_first := not trackers:
                         starts = self._starts(plane)
                         trackers = [
                             _tracker(plane, start, number, len(starts)) for number, start in enumerate(starts, 1)
                         ]
-                    contours = [tracker.update(plane.pixels) if index else tracker.contour for tracker in trackers]
+                    contours = [tracker.contour if is_first else tracker.update(plane.pixels) for tracker in trackers]
                     yield dataclasses.replace(labelled(contours, starts, plane), pixel_size=pixel_size)
                     index += 1
             except (OSError, ValueError, TypeError, ImportError, MemoryError) as error:
-                printer.fail(f"{path}{f', after {index} frames' * (index > 0)}: {cause_of(error, path)}")
+                printer.fail(f"{path}{f', after {index} frames' * bool(trackers)}: {cause_of(error, path)}")
                 return
 
     def _starts(self, plane: Plane) -> list[Outline]:
@@ -115,7 +119,7 @@ class Track:
             starts = [Outline(contour.points, "area", name, label, {}, contour) for label, name, contour in found]
             if not all(len(start.points) for start in starts):
                 raise ValueError("an object was not found in it; say where it is with --start or --circle")
-        if len(self._files) == 1 and not is_on(starts[0], plane):
+        if (len(self._files) == 1 or self._is_folder) and not is_on(starts[0], plane):
             raise ValueError(
                 f"the start was drawn on another frame; begin there with --frame {frame_text(starts[0].frame)}"
             )

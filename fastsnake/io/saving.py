@@ -52,17 +52,22 @@ _SERIES_EXTENSIONS = ".csv", ".json", ".geojson", ".zip", ".gif", ".tif", ".tiff
 
 
 def format_of(path: Path, chosen: str | None, is_many: bool) -> str:
-    """A picture is a mask or a label image if its name says so."""
+    """Where the extension allows several, a word in the name may choose."""
     extension = path.suffix.lower()
     fitting = [name for name, each in FORMATS.items() if extension in each.writers]
     if not fitting:
-        raise ValueError(f"{path.name} has no known extension; use one of {', '.join(EXTENSIONS)}")
+        raise ValueError(
+            f"{path.name} has no known extension; use one of {', '.join(EXTENSIONS)}, or end a folder's name with /"
+        )
     if chosen is not None and one_of(chosen, "format", tuple(FORMATS)) not in fitting:
         raise ValueError(
             f"{path.name} cannot hold the format {chosen}, which needs {' or '.join(FORMATS[chosen].writers)}"
         )
-    words = [{"masks": "mask", "label": "labels"}.get(word, word) for word in re.findall("[a-z]+", path.stem.lower())]
-    said = [word for word in words if word in fitting and extension in _MASKS]
+    words = [
+        {"masks": "mask", "label": "labels", "measurements": "table"}.get(word, word)
+        for word in re.findall("[a-z]+", path.stem.lower())
+    ]
+    said = [word for word in words if word in fitting and word != "csv"]
     return chosen or (said[-1] if said else "labels" if fitting[0] == "mask" and is_many else fitting[0])
 
 
@@ -115,7 +120,7 @@ def save(
     image : array or Plane, optional
         For pictures and the mean intensity. A `Plane` also brings its pixel size and its place in a stack.
     format : "mask", "labels", "overlay" or "table", optional
-        Where the extension allows several. The word in the file's name does the same, but for "table".
+        Where the extension allows several. The word in the file's name does the same, as does "measurements".
     pixel_size : optional
         As for `measure`.
     overwrite : bool

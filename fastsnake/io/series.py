@@ -17,10 +17,14 @@ _REMEDY = "name the files of one series"
 
 def images_in(folder: Path) -> list[Path]:
     """Without any results of ours that lie among them."""
-    files = [path for path in sorted(folder.iterdir()) if path.is_file() and not path.name.startswith(".")]
-    if not (images := [path for path in files if _SUFFIX.fullmatch(path.suffix) or _is_dicom_image(path)]):
+    if not (images := list(filter(is_image, sorted(folder.iterdir())))):
         raise ValueError(f"{folder} holds no pictures")
     return [path for path in images if not is_our_picture(path)] or images
+
+
+def is_image(path: Path) -> bool:
+    is_candidate = path.is_file() and not path.name.startswith(".")
+    return is_candidate and bool(_SUFFIX.fullmatch(path.suffix) or _is_dicom_image(path))
 
 
 def _is_dicom_image(path: Path) -> bool:

@@ -1,5 +1,6 @@
 """The plugin's buttons."""
 
+import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 import napari
 import numpy as np
 from magicgui import widgets
-from napari.qt import create_worker
+from napari.qt.threading import FunctionWorker
 
 import fastsnake as fs
 from fastsnake.io.saving import EXTENSIONS
@@ -53,7 +54,7 @@ class Panel(widgets.Container):  # type: ignore[misc]
             self._say(error)
 
     def _say(self, text: object) -> None:
-        self._message.value = str(text)[:1].upper() + str(text)[1:]
+        self._message.value = re.sub(r"^[a-z](?=[a-z]*[ ,])", lambda first: first[0].upper(), str(text))
 
     def _begin_prompts(self) -> None:
         layers = self._viewer.layers
@@ -167,7 +168,9 @@ class Panel(widgets.Container):  # type: ignore[misc]
 
     def _run(self, work: Callable[[], Any], then: Callable[[Any], None]) -> Any:
         self._say("Working; a first use compiles for up to 30 s...")
-        worker = create_worker(work, _connect={"returned": then, "errored": self._say}, _start_thread=False)
+        worker = FunctionWorker(work)
+        worker.returned.connect(then)
+        worker.errored.connect(self._say)
         worker.finished.connect(lambda: self._workers.discard(worker))
         self._workers.add(worker)
         worker.start()

@@ -18,6 +18,7 @@ from fastsnake.napari.slices import Slice
 from fastsnake.plot import COLOURS
 
 _HOME = "fastsnake"  # the key, in a layer's metadata, of the image that it outlines
+_TRANSFORMS = "scale", "translate", "rotate", "shear", "affine", "units"
 _FEATURES = {"object": 0, "status": str(Status.UNPOLISHED), "confidence": np.nan}  # as for a shape that was drawn
 
 
@@ -36,13 +37,15 @@ def outlines_of(viewer: Any, image: Any) -> Any:
     layer = viewer.add_shapes(
         name=f"{image.name} outlines",
         ndim=image.ndim,
-        **{name: getattr(image, name) for name in ("scale", "translate", "rotate", "shear", "affine", "units")},
+        **{name: getattr(image, name) for name in _TRANSFORMS},
         features={name: np.array([value])[:0] for name, value in _FEATURES.items()},
         feature_defaults=_FEATURES,
         metadata={_HOME: image.unique_id},
         face_color="transparent",
         edge_color=COLOURS[0],
     )
+    for name in _TRANSFORMS:
+        getattr(image.events, name).connect(lambda _, name=name: setattr(layer, name, getattr(image, name)))
     viewer.layers.selection.active = active
     return layer
 

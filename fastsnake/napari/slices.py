@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -45,7 +46,8 @@ class Slice:
         pixels = np.asarray(data[tuple(place.get(axis, slice(None)) for axis in range(self.layer.ndim))])
         names = {1: ["frame"], 2: ["T", "Z"]}.get(len(place), [f"axis{axis}" for axis in place])
         index = int(np.ravel_multi_index([0, *place.values()], [1, *(self.sizes[axis] for axis in place)]))
-        return Plane(pixels, pixels, self.pixel_size, dict(zip(names, place.values(), strict=True)), index=index)
+        path = Path(self.layer.source.path or self.layer.name)
+        return Plane(pixels, pixels, self.pixel_size, dict(zip(names, place.values(), strict=True)), None, path, index)
 
     @property
     def pixel_size(self) -> PixelSize:

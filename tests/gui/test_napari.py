@@ -135,10 +135,11 @@ def test_an_outline_is_carried_both_ways_and_saved(window, tmp_path, monkeypatch
     for corners in window.outlines.data:
         assert_circle(corners, (corners[0, 0], 50, 40 + 4 * corners[0, 0]), 22)
 
+    window.viewer.layers["cells"].scale = (1, 1, 0.5)  # calibrated afterwards
     window.save("measure", tmp_path / "table.csv", monkeypatch)
     rows = list(csv.DictReader((tmp_path / "table.csv").read_text().splitlines()))
     assert [(row["frame"], row["unit"]) for row in rows] == [(str(index), "um") for index in range(7)]
-    assert float(rows[3]["area"]) == pytest.approx(np.pi * 22**2 / 8, rel=0.02)
+    assert float(rows[3]["area"]) == pytest.approx(np.pi * 22**2 / 2, rel=0.02)
     window.save("save", tmp_path / "set.zip", monkeypatch)
     assert [each.frame for each in fs.read_outlines(tmp_path / "set.zip")] == [{"frame": index} for index in range(7)]
     window.save("save", tmp_path / "masks.tif", monkeypatch)

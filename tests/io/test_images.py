@@ -88,9 +88,19 @@ def test_negatives():
     np.testing.assert_array_equal([plane.values, plane.pixels], [GREY, GREY.max() + GREY.min() - GREY])
 
 
-def test_imagejs_lookup_table_does_not_change_the_values():
+def test_four_deep_channels_are_not_colours_and_alpha():
+    np.save("a.npy", four := np.dstack([COLOUR, GREY]))
+    tifffile.imwrite("a.tif", four, photometric="rgb")
+    for name in "a.npy", "a.tif":
+        with pytest.raises(ValueError, match="4 channels"):
+            fs.read_image(name)
+        assert_reads(name, GREY, channel=3)
+
+
+@pytest.mark.parametrize("imagej", [True, False])
+def test_a_lookup_table_does_not_change_the_values(imagej):
     green = np.outer([0, 256, 0], np.arange(256)).astype(np.uint16)
-    tifffile.imwrite("a.tif", BYTES[..., 0], imagej=True, colormap=green)
+    tifffile.imwrite("a.tif", BYTES[..., 0], imagej=imagej, colormap=green)
     assert_reads("a.tif", BYTES[..., 0])
 
 
@@ -100,7 +110,7 @@ def test_imagejs_lookup_table_does_not_change_the_values():
 def test_hyperstacks(options):
     tifffile.imwrite("a.tif", DEEP, photometric="minisblack", metadata={"axes": "TZCYX"}, **options)
     assert_reads("a.tif", DEEP[3, 1, 1], frame={"T": 3, "z": 1}, channel=1)
-    assert_reads("a.tif", np.dstack([*DEEP[2, 0], 0 * GREY]), frame="Z=0, T=2", channel="all")
+    assert_reads("a.tif", np.dstack([*DEEP[2, 0], DEEP[2, 0].mean(0, "f4")]), frame="Z=0, T=2", channel="all")
     for frame, expected in ("T=1", DEEP[1, :, 0]), ("Z=2", DEEP[:, 2, 0]), ("T=2,Z=1", DEEP[2:, 1, 0]):
         np.testing.assert_array_equal(
             [plane.pixels for plane in fs.read_frames("a.tif", frame=frame, channel=0)], expected

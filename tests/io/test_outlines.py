@@ -110,6 +110,22 @@ def test_masks_as_people_paint_them(paint):
     assert fs.read_outlines("a.png")[0].contour.area == pytest.approx(RING.area, rel=0.01)
 
 
+@pytest.mark.parametrize("name", ["a.png", "a.tif", "a.gif"])
+def test_a_palettes_indices_are_the_labels(name):
+    picture = Image.fromarray(np.uint8(17 * RING.mask() + 5 * SMALL.mask()))
+    picture.putpalette(np.random.default_rng(0).bytes(768))
+    picture.save(name, optimize=False)
+    assert [each.label for each in fs.read_outlines(name)] == [5, 17]
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.json", "a.geojson", "a.zip", "a.tif"])
+def test_labels_come_back(name):
+    fs.save(name, fs.Contours((RING, SMALL), (5, 300), SHAPE))
+    outlines = fs.read_outlines(name)
+    assert [each.label for each in outlines] == [5, 300]
+    assert fs.measure(outlines[0].on(IMAGE), IMAGE).mean_intensity == pytest.approx(100, abs=1)
+
+
 def test_geojson_is_valid_and_counts_from_the_corner():
     fs.save("a.geojson", [RING, SMALL], IMAGE, pixel_size="2um")
     rows, columns = np.indices(SHAPE) + 0.5
@@ -226,13 +242,15 @@ def test_tables_as_people_save_them(text):
 @pytest.mark.parametrize(
     ("name", "text", "message"),
     [
-        ("a.csv", "1,2\n3,4\n", "no header"),
+        ("a.csv", "1,2\n3,4\n", "no header says"),
         ("a.csv", "x (um),y (um)\n3,4\n", "in pixels"),
         ("a.csv", "row,col\n1,nan\n", "line 2 holds a number that is not finite"),
         ("a.csv", "row,col\n1,5,2,5\n", "line 2 has more cells"),
         ("a.csv", 'x,y\n2,"1,500"\n', "line 2 lacks a number"),
         ("a.csv", "row,col\n1,2\n3\n", "line 3 lacks a number"),
         pytest.param("a.csv", "x,y\n" + "1,2\n" * (2**20 + 1), "over 1,048,576 points", id="too long"),
+        ("a.csv", " ,Area,X,Y\n1,0,2,3\n", "ImageJ's Results"),
+        ("a.csv", "x,y,z\n1,2,0.5\n", "not the number of a frame"),
         ("a.json", '{"a": 1}', "neither GeoJSON"),
         ("a.json", '{"type": "Point", "coordinates": [1, NaN]}', "finite"),
         pytest.param("a.json", "[" * 100_000, "damaged", id="too deep"),

@@ -3,7 +3,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bench import shapes
 from fastsnake import FastSchedule, PaperSchedule
 from fastsnake._annealer import Annealer
 from fastsnake._pyramid import build_pyramid
@@ -11,6 +10,7 @@ from fastsnake.reference.anneal import anneal
 from fastsnake.reference.curves import resample
 from fastsnake.reference.exact import exact_moments
 from fastsnake.reference.nearest import nearest_moments
+from fastsnake.study import shapes
 from tests.strategies import outlines
 
 SCHEDULES = [

@@ -2,7 +2,6 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bench import shapes
 from fastsnake._annealer import allocate_tiles
 from fastsnake._inputs import aligned_singles
 from fastsnake._pyramid import build_pyramid
@@ -10,6 +9,7 @@ from fastsnake.kernels.nearest import SCRATCH_PER_POINT, nearest_moments
 from fastsnake.reference import nearest as reference
 from fastsnake.reference.curves import measure, resample
 from fastsnake.reference.exact import exact_moments
+from fastsnake.study import shapes
 from tests.strategies import generators, maps, outlines
 
 

@@ -4,9 +4,10 @@ from scipy import ndimage
 
 import fastsnake as fs
 from bench import scenes
-from bench.shapes import dice
 from fastsnake._snake import outlines
 from fastsnake.methods import METHODS
+from fastsnake.study import shapes
+from fastsnake.study.metrics import dice
 from tests.refinement.cases import (
     ANGLES,
     DISK,
@@ -112,7 +113,7 @@ def test_pinned_points_stay_exactly_put(method, pinned):
 @pytest.mark.parametrize("radius", [6, 40, 300])
 def test_clean_ellipses_come_out_to_a_fraction_of_a_pixel(radius):
     centre, size = (1.7 * radius + 4.3,) * 2, int(3.4 * radius + 9)
-    image = scenes.coverage(scenes.ellipse(centre, (radius, 0.7 * radius), 0.5), (size, size))
+    image = shapes.coverage(scenes.ellipse(centre, (radius, 0.7 * radius), 0.5), (size, size))
     contour = fs.refine(image, fs.circle(centre, 1.1 * radius))
     assert abs(contour.area - image.sum()) / contour.perimeter < 0.1
     assert dice(contour.mask(), image > 0.5) > 1 - 0.4 / radius

@@ -3,7 +3,7 @@ import pytest
 from scipy import ndimage
 
 import fastsnake as fs
-from bench.shapes import dice
+from fastsnake.study.metrics import dice
 from tests.refinement.cases import (
     COLUMNS,
     DISK,

@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 
 import fastsnake as fs
-from bench import polygons
 from fastsnake.methods import Numerical
 from tests.refinement.cases import ANGLES, DISK, RADII, RING, every_method, radii
 
@@ -21,15 +20,6 @@ def test_the_energy_never_rises_and_all_solvers_share_its_minimum(method):
     assert contour.status == "converged"
     assert np.diff([step.energy for step in contour.history]).max() < 1e-9
     assert contour.area == pytest.approx(fs.refine(DISK, start, **options).area, rel=1e-3)
-
-
-def test_gaussian_takes_far_fewer_iterations_on_polygons():
-    slow, fast = (
-        np.mean([polygons.score(case, name, polygons.TUNED[name]) for case in polygons.cases(6, 3)], 0)
-        for name in polygons.SOLVERS
-    )
-    assert slow[2] > 8 * fast[2]
-    assert fast[1] > 0.96
 
 
 @pytest.mark.parametrize("options", [{}, {"reach": 0, "resample": False}])

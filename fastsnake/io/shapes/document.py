@@ -10,7 +10,7 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from fastsnake.contour import Contour, Status
-from fastsnake.io.shapes.outline import About, Add, Kind, Outline, Outlined, checked_points, printable
+from fastsnake.io.shapes.outline import About, Add, Kind, Outline, Outlined, checked_points, named, printable
 from fastsnake.io.stacks.stack import Refusal
 from fastsnake.kernels.curves import measure
 
@@ -62,9 +62,7 @@ def _from_geojson(node: Any, name: str) -> Iterator[Outline]:
         frame = {axis.upper(): int(index) for axis, index in node.get("plane", {}).items() if axis in ("t", "z")}
         # A polygon's later rings are its holes.
         for part in [parts] if shape == "points" else [part[0] if shape == "area" else part for part in parts if part]:
-            yield Outline(
-                checked_points([point[1::-1] for point in part], shape == "area") - 0.5, shape, name, None, frame
-            )
+            yield named(checked_points([point[1::-1] for point in part], shape == "area") - 0.5, shape, name, frame)
     else:
         raise Refusal("it is JSON, but neither GeoJSON nor a result of fastsnake's")
 

@@ -17,7 +17,17 @@ from roifile import ROI_SUBTYPE, ROI_TYPE, ImagejRoi
 from fastsnake import starts
 from fastsnake._search.regions import encloses
 from fastsnake.contour import Contour
-from fastsnake.io.shapes.outline import MOST_BYTES, About, Add, Kind, Outline, Outlined, checked_points, printable
+from fastsnake.io.shapes.outline import (
+    MOST_BYTES,
+    About,
+    Add,
+    Kind,
+    Outline,
+    Outlined,
+    checked_points,
+    named,
+    printable,
+)
 from fastsnake.io.stacks.stack import Refusal
 from fastsnake.kernels.compiler import Floats
 
@@ -52,7 +62,7 @@ def _outlines(data: bytes, name: str) -> list[Outline]:
         {"T": roi.t_position, "Z": roi.z_position} if roi.t_position or roi.z_position else {"frame": roi.position}
     )
     frame = {axis: position - 1 for axis, position in positions.items() if position > 0}
-    return [Outline(points, kind, roi.name or name, None, frame) for points in _shapes(roi, kind == "area")]
+    return [named(points, kind, roi.name or name, frame) for points in _shapes(roi, kind == "area")]
 
 
 def _shapes(roi: ImagejRoi, is_area: bool) -> list[Floats]:
@@ -128,7 +138,7 @@ def set_writer(file: BinaryIO, about: About) -> Iterator[Add]:
                 )
                 used[title] += 1
                 member = zipfile.ZipInfo(title + f"#{used[title]}" * (used[title] > 1) + ".roi")
-                archive.writestr(member, _roi(contour, name or title, outlined))
+                archive.writestr(member, _roi(contour, name or str(label), outlined))
 
     with zipfile.ZipFile(file, "w") as archive:
         yield add

@@ -10,7 +10,8 @@ from typing import Any, BinaryIO, Literal, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fastsnake.contour import Contour
+from fastsnake._inputs import as_image
+from fastsnake.contour import Contour, Status
 from fastsnake.contours import Contours
 from fastsnake.io.stacks.stack import Refusal
 from fastsnake.kernels.anneal import MAX_POINTS
@@ -40,6 +41,8 @@ class Outline:
         Its place in a stack, if the file gives one.
     contour : Contour or None
         From our JSON, the result that was saved. From a mask, its outline.
+    image : str
+        From a CSV with a column "file" or "image": the one that it belongs to.
     """
 
     points: Floats = dataclasses.field(repr=False)
@@ -48,10 +51,22 @@ class Outline:
     label: int | None = None
     frame: dict[str, int] = dataclasses.field(default_factory=dict)
     contour: Contour | None = None
+    image: str = ""
 
     @property
     def closed(self) -> bool:
         return self.kind in ("area", "table")
+
+    def on(self, image: ArrayLike) -> Contour:
+        """As it was drawn, to measure, plot or save."""
+        height, width = as_image(image, "image", colour=True).shape[:2]
+        return Contour(self.points, (height, width), Status.UNPOLISHED, 0, closed=self.closed)
+
+
+def named(points: Floats, kind: Kind, name: str, frame: dict[str, int]) -> Outline:
+    """A name that is a number, perhaps with a piece's number after it, is a label."""
+    label = re.fullmatch(r"([1-9]\d{0,17})(_\d+)?", name)
+    return Outline(points, kind, "" if label else name, int(label[1]) if label else None, frame)
 
 
 def checked_points(values: ArrayLike, is_ring: bool = False) -> Floats:

@@ -4,7 +4,7 @@ import codecs
 import contextlib
 import csv
 import io
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, BinaryIO
 
 from fastsnake.io.shapes.outline import About, Add, Outlined, printable
@@ -32,10 +32,10 @@ def failure_row(file: str, error: str) -> Row:
     return dict.fromkeys(COLUMNS) | {"file": file, "status": "error", "error": error}
 
 
-def lines_of(rows: Iterable[Row]) -> bytes:
+def csv_of(rows: Iterable[Row], columns: Sequence[str] = COLUMNS) -> bytes:
     text = io.StringIO()
     csv.writer(text, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n").writerows(
-        [_cell(row[column]) for column in COLUMNS] for row in rows
+        [_cell(row[column]) for column in columns] for row in rows
     )
     return text.getvalue().encode()
 
@@ -46,9 +46,9 @@ def _cell(value: Any) -> Any:
     return float(f"{value:.8g}") if isinstance(value, float) else value
 
 
-def headed(lines: bytes) -> bytes:
+def marked(table: bytes) -> bytes:
     """Without the mark, Excel would misread other letters than ASCII's."""
-    return codecs.BOM_UTF8 * (not lines.isascii()) + HEADER + lines
+    return codecs.BOM_UTF8 * (not table.isascii()) + table
 
 
 def is_extended_by(old: bytes, lines: bytes) -> bool:
@@ -59,10 +59,23 @@ def is_extended_by(old: bytes, lines: bytes) -> bool:
     }
 
 
+def amended(old: bytes, lines: bytes) -> bytes | None:
+    """A table of ours with these lines in place of its own for the same frame; None if it has none."""
+    header, *rows = old.removeprefix(codecs.BOM_UTF8).splitlines(keepends=True) or [b""]
+    places = [next(csv.reader([row.decode(errors="replace")]), [])[:3] for row in (lines.splitlines()[0], *rows)]
+    if header != HEADER or places[0] not in places[1:]:
+        return None
+    first, kept = (
+        places.index(places[0], 1) - 1,
+        [row for row, place in zip(rows, places[1:], strict=True) if place != places[0]],
+    )
+    return b"".join([*kept[:first], lines, *kept[first:]])
+
+
 @contextlib.contextmanager
 def writer(file: BinaryIO, about: About) -> Iterator[Add]:
     def add(outlined: Outlined) -> None:
-        lines = lines_of(rows_of(outlined, outlined.plane.name if outlined.plane else about.source))
-        file.write(lines if file.tell() else headed(lines))
+        lines = csv_of(rows_of(outlined, outlined.plane.name if outlined.plane else about.source))
+        file.write(lines if file.tell() else marked(HEADER + lines))
 
     yield add

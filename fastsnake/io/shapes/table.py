@@ -2,6 +2,7 @@
 
 import contextlib
 import csv
+import dataclasses
 import itertools
 import re
 from collections import defaultdict
@@ -11,19 +12,23 @@ from typing import BinaryIO, NamedTuple
 import numpy as np
 
 from fastsnake import starts
-from fastsnake.io.shapes.outline import TOO_MANY_POINTS, About, Add, Outline, Outlined, checked_points
+from fastsnake.io.shapes.outline import TOO_MANY_POINTS, About, Add, Outline, Outlined, checked_points, named
 from fastsnake.io.stacks.stack import Refusal
 from fastsnake.kernels.anneal import MAX_POINTS
 
 _SIDES = "top", "left", "bottom", "right"
 _HEADERS = ("row", "col"), ("row", "column"), ("y", "x"), _SIDES
+_AXES = {"frame": ("frame", 0), "t": ("T", 0), "z": ("Z", 0), "slice": ("frame", 1)}  # with the first's number
+_KEYS = *_AXES, "object", "name", "file", "image"
+_IMAGEJ_COLUMNS = {"area", "mean", "min", "max", "slice", "frame", "ch"}
 _SEPARATORS = "\t;,| "
 
 
 class _Header(NamedTuple):
     line: int  # counted from 1
     separator: str
-    names: list[str]
+    written: list[str]
+    names: list[str]  # without units
     wanted: tuple[str, ...]
 
 
@@ -31,7 +36,12 @@ def read(file: BinaryIO) -> list[Outline]:
     """Other columns, and lines above the header, are passed over."""
     lines = file.read().decode("utf-8-sig", errors="replace").splitlines()
     header = _header(lines)
-    keys: list[str] = [name for name in ("frame", "object") if name in header.names]
+    if not header.names[0] and {"x", "y"} <= {*header.written} and _IMAGEJ_COLUMNS & {*header.names}:
+        raise Refusal(
+            "it looks like ImageJ's Results, whose X and Y are in the image's unit; save the points as a ROI, "
+            "or if they are in pixels, head them x (px) and y (px)"
+        )
+    keys = [name for name in _KEYS if name in header.names]
     if (
         not keys
         and len(lines) > header.line + MAX_POINTS
@@ -41,18 +51,20 @@ def read(file: BinaryIO) -> list[Outline]:
     groups = defaultdict[tuple[str, ...], list[list[float]]](list)
     for key, numbers in _rows(lines, header, keys):
         groups[key].append(numbers)
-    outlines = []
-    for key, rows in groups.items():
-        given = dict(zip(keys, key, strict=True))
-        name, frame = given.get("object", ""), given.get("frame", "")
-        label = int(piece[1]) if (piece := re.fullmatch(r"([1-9]\d{0,17})(_\d+)?", name)) else None
-        place = {"frame": int(frame)} if frame.isdecimal() else {}
-        shapes = (
-            [starts.box(*row) for row in rows] if header.wanted == _SIDES else [checked_points(rows, len(rows) > 3)]
-        )
-        kind = "area" if header.wanted == _SIDES else "table"
-        outlines += [Outline(each, kind, name * (label is None), label, place) for each in shapes]  # type: ignore[arg-type]
-    return outlines
+    return [each for key, rows in groups.items() for each in _outlines(dict(zip(keys, key, strict=True)), rows, header)]
+
+
+def _outlines(given: dict[str, str], rows: list[list[float]], header: _Header) -> Iterator[Outline]:
+    frame = {}
+    for column, (axis, first) in _AXES.items():
+        if text := given.get(column):
+            if not re.fullmatch(r"\d{1,9}([.,]0*)?", text) or (index := int(re.split("[.,]", text)[0]) - first) < 0:
+                raise Refusal(f"its column {column} holds {text[:20]!r}, which is not the number of a frame")
+            frame[axis] = index
+    is_boxes, image = header.wanted == _SIDES, given.get("file") or given.get("image", "")
+    for points in [starts.box(*row) for row in rows] if is_boxes else [checked_points(rows, len(rows) > 3)]:
+        outline = named(points, "area" if is_boxes else "table", given.get("object", ""), frame)
+        yield dataclasses.replace(outline, name=given.get("name") or outline.name, image=image)
 
 
 def _rows(lines: list[str], header: _Header, keys: list[str]) -> Iterator[tuple[tuple[str, ...], list[float]]]:
@@ -95,12 +107,12 @@ def _header(lines: list[str]) -> _Header:
         cells = next(_reader([line[:10_000].removeprefix("#")], separator))
         names = [re.sub(r"[\s_(\[]+(px|pixels?)[)\]]?$", "", cell.strip().lower()) for cell in cells]
         if wanted := next((each for each in _HEADERS if all(names.count(name) == 1 for name in each)), None):
-            found = _Header(number, separator, names, wanted)
+            found = _Header(number, separator, [cell.strip().lower() for cell in cells], names, wanted)
         elif found and re.match(r"\W*\d", line):
             break
     if found is None:
         raise Refusal(
-            "it has no header to say which number is which; put row,col or x,y (in pixels) above, and save as UTF-8"
+            "no header says which number is which; head two columns row,col or x,y, in pixels, and save as UTF-8"
         )
     return found
 
@@ -109,14 +121,15 @@ def _header(lines: list[str]) -> _Header:
 def writer(file: BinaryIO, about: About) -> Iterator[Add]:
     def add(outlined: Outlined) -> None:
         is_many = about.is_many or len(outlined.contours) > 1
+        place = {} if not about.is_series else outlined.frame if len(outlined.frame) > 1 else {"frame": outlined.index}
         if not file.tell():
-            file.write(b"frame," * about.is_series + b"object," * is_many + b"row,col\n")
+            file.write("".join(f"{axis}," for axis in place).encode() + b"object," * is_many + b"row,col\n")
         # The pieces of one label must not be joined when they are read back.
         pieces = defaultdict[int, int](int)
         for label, _, contour in outlined.objects():
             pieces[label] += 1
             name = f"{label}" + f"_{pieces[label]}" * (pieces[label] > 1)
-            prefix = f"{outlined.index}," * about.is_series + f"{name}," * is_many
+            prefix = "".join(f"{index}," for index in place.values()) + f"{name}," * is_many
             file.write(
                 (f"{prefix}%.4f,%.4f\n" * len(contour.points) % tuple(np.ravel(contour.points).tolist())).encode()
             )

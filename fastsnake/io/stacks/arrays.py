@@ -20,7 +20,7 @@ class Array(Stack):
         self._start = self.file.tell()
         if len(self._shape) < 2:
             raise Refusal(f"its shape is {self._shape}; an image has rows and columns")
-        letters = letters_of(self._shape)
+        letters = letters_of(self._shape, self._dtype)
         self._names, rows = names_of(letters, self._shape), letters.index("Y")
         require_decodable(self._shape[rows:], self._dtype)
         sizes = {name: size for name, size in zip(self._names, self._shape, strict=True) if name}

@@ -13,9 +13,9 @@ _NOUNS = {"T": "time points (T)", "Z": "slices (Z)", CHANNEL: "channels (C)", UN
 _MOST_CHANNELS_LAST = 16
 
 
-def letters_of(shape: tuple[int, ...]) -> str:
+def letters_of(shape: tuple[int, ...], dtype: object) -> str:
     """For a bare array, in tifffile's letters: S for colours, and Q for what is unknown."""
-    if len(shape) > 2 and shape[-1] in (1, 3, 4):
+    if len(shape) > 2 and (shape[-1] in (1, 3) or (shape[-1] == 4 and dtype == "uint8")):
         return "YXS".rjust(len(shape), "Q")
     if len(shape) > 2 and shape[-1] <= _MOST_CHANNELS_LAST and shape[-1] < min(shape[-3:-1]):
         return "YXC".rjust(len(shape), "Q")

@@ -60,7 +60,8 @@ class Picture(Stack):
         across, down = picture.info.get("dpi", (0, 0))
         # For a PNG, Pillow's getexif would decode the pixels, to look behind them.
         orientation = Image.Image.getexif(picture).get(Base.Orientation)
-        return upright(Decoded(values, size_from_dpi(float(down), float(across))), orientation)
+        indices = np.asarray(picture) if picture.mode == "P" else None
+        return upright(Decoded(values, size_from_dpi(float(down), float(across)), False, indices), orientation)
 
     def _at_full_depth(self) -> NDArray[Any] | None:
         """What Pillow would cut to 8 bits, or stretch."""

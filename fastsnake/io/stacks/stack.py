@@ -23,6 +23,7 @@ class Decoded(NamedTuple):
     values: NDArray[Any]  # (rows, columns), or with colours and alpha last
     pixel_size: PixelSize | None = None
     is_negative: bool = False  # whether larger values are shown darker
+    indices: NDArray[Any] | None = None  # into the palette that gave the values
 
 
 class PastTheEnd(ValueError):
@@ -76,9 +77,13 @@ class Stack:
         indices = range(count) if count and channel == ALL else [int(channel or 0) if count else 0]
         with library_faults():
             parts = [self.decode(place | {axis: index}) for index in indices]
-        values, pixel_size, is_negative = parts[0]
-        if len(parts) > 1:  # a pair gets a blank third, or its second would be taken for alpha
-            values = np.dstack([part.values for part in parts] + [np.zeros_like(values)] * (len(parts) == 2))
+        values, pixel_size, is_negative, entries = parts[0]
+        if len(parts) > 1:
+            layers = [part.values for part in parts]
+            # The second of a pair would be taken for alpha. Their mean as a third leaves the mean intensity as it is.
+            values = np.dstack(
+                layers if len(layers) > 2 else [*layers, np.mean(layers, 0, np.result_type(values, "f4"))]
+            )
         elif count or not isinstance(channel, int):
             values = _without_hidden(values)
         elif channel < (colours := np.atleast_3d(values)).shape[2]:
@@ -89,7 +94,7 @@ class Stack:
         # Integers may wrap on the way, but end in range.
         pixels = values.max() - (values - values.min()) if is_negative else values
         chosen = channel if isinstance(channel, int) else None
-        return Plane(pixels, values, pixel_size or PixelSize(), place, chosen, path)
+        return Plane(pixels, values, pixel_size or PixelSize(), place, chosen, path, indices=entries)
 
 
 def _without_hidden(values: NDArray[Any]) -> NDArray[Any]:
@@ -148,16 +153,21 @@ def size_from_dpi(down: float, across: float) -> PixelSize | None:
 
 def upright(decoded: Decoded, orientation: object) -> Decoded:
     """By the orientation tag that TIFF and EXIF share."""
-    values, size, is_negative = decoded
-    if orientation in (5, 6, 7, 8):
-        values, size = values.swapaxes(0, 1), size and PixelSize(size.width, size.height, size.unit)
-    values = values[:: -1 if orientation in (3, 4, 7, 8) else 1, :: -1 if orientation in (2, 3, 6, 7) else 1]
-    return Decoded(np.ascontiguousarray(values), size, is_negative)
+    is_swapped, size = orientation in (5, 6, 7, 8), decoded.pixel_size
+    flips = np.s_[:: -1 if orientation in (3, 4, 7, 8) else 1, :: -1 if orientation in (2, 3, 6, 7) else 1]
+
+    def turned(array: NDArray[Any]) -> NDArray[Any]:
+        return np.ascontiguousarray((array.swapaxes(0, 1) if is_swapped else array)[flips])
+
+    size = PixelSize(size.width, size.height, size.unit) if size and is_swapped else size
+    return Decoded(
+        turned(decoded.values), size, decoded.is_negative, None if decoded.indices is None else turned(decoded.indices)
+    )
 
 
 def through_palette(indices: NDArray[Any], palette: NDArray[Any]) -> NDArray[Any]:
-    """`palette` is (entries, colours). A grey one gives grey, and one padded to 16 bits gives 8."""
-    if palette.dtype.itemsize == 2 and ((palette % 256 == 0) | (palette % 257 == 0)).all():
-        palette = (palette >> 8).astype(np.uint8)
+    """`palette` is (entries, colours). A grey one gives grey; only true shades of grey keep 16 bits."""
     is_grey = (palette == palette[:, :1]).all()
+    if palette.max() > 255 and (not is_grey or ((palette % 256 == 0) | (palette % 257 == 0)).all()):
+        palette = (palette >> 8).astype(np.uint8)
     return (palette[:, 0] if is_grey else palette).take(indices, axis=0, mode="clip")

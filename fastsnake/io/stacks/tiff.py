@@ -79,11 +79,12 @@ class Tiff(Stack):
         page, letters = pages.keyframe, pages.axes
         # tifffile saves a bare array whose shape suggests colours as such, whatever it holds.
         is_bare = pages.kind == "shaped" and "axes" not in self._tiff.shaped_metadata[number]
+        is_channels = page.photometric in _GREY and not (page.samplesperpixel == 2 and _has_alpha(page))
         if is_bare and "S" not in letters and pages.shape[-1] > 1:
-            letters = letters_of(pages.shape)
+            letters = letters_of(pages.shape, pages.dtype)
         elif is_bare and letters.endswith("SYX") and page.dtype != np.uint8:
             letters = letters.replace("S", "Q")
-        elif page.photometric in _GREY and not (page.samplesperpixel == 2 and _has_alpha(page)):
+        elif is_channels or (is_bare and letters_of(pages.shape, pages.dtype).endswith("C")):
             letters = letters.replace("S", "C")
         if not {"Y", "X"} <= set(letters):
             raise Refusal(f"its axes are {letters}; an image has rows and columns")
@@ -97,8 +98,11 @@ class Tiff(Stack):
             raise Refusal(f"that series has only {series.sizes}")
         page, values = series.pages.keyframe, self._samples(series, index)
         is_one_sample = page.samplesperpixel > 1 and "S" not in series.letters
-        values, is_negative = (values, False) if is_one_sample else self._shown(values, page)
-        return stack.upright(Decoded(values, self._pixel_size(series), is_negative), page.tags.valueof("Orientation"))
+        shown, is_negative = (values, False) if is_one_sample else self._shown(values, page)
+        indices = values if page.photometric == PHOTOMETRIC.PALETTE else None
+        return stack.upright(
+            Decoded(shown, self._pixel_size(series), is_negative, indices), page.tags.valueof("Orientation")
+        )
 
     def _samples(self, series: _Series, index: list[int]) -> NDArray[Any]:
         """(rows, columns), then any colours. Only the pages that hold them are read."""
@@ -127,10 +131,9 @@ class Tiff(Stack):
         """Brightness from what is stored, and whether it is to be shown as a negative."""
         kind, white = page.photometric, (1 << page.bitspersample) - 1
         if kind == PHOTOMETRIC.PALETTE:
-            palette = page.colormap.T
-            # ImageJ saves a lookup table as a palette, though the indices are what was measured.
-            trend = _trend(palette) if self._tiff.is_imagej else 0
-            return (values, trend < 0) if abs(trend) > 0.5 else (stack.through_palette(values, palette), False)
+            if _is_lookup_table(palette := page.colormap.T):
+                return values, palette[0].sum() > palette[-1].sum()
+            return stack.through_palette(values, palette), False
         if values.dtype == bool:
             values, white = values * np.uint8(255), 255
         if kind == PHOTOMETRIC.MINISWHITE and values.ndim == 2:
@@ -164,10 +167,10 @@ def _has_alpha(page: Any) -> bool:
     return any(sample in _ALPHA for sample in page.extrasamples[:1])
 
 
-def _trend(palette: NDArray[Any]) -> float:
-    """1 if it only grows brighter, -1 if only darker, and near 0 for a jumble of colours."""
-    steps = np.diff(palette.sum(1, dtype=np.int64))
-    return steps.sum() / (np.abs(steps).sum() or 1)
+def _is_lookup_table(palette: NDArray[Any]) -> bool:
+    """A smooth ramp of colours is for display, and its indices are what was measured."""
+    steps = np.abs(np.diff(palette.astype(np.int64), axis=0))
+    return len(palette) >= 256 and 0 < steps.max() <= palette.max() / 8 and steps.any(1).mean() > 0.7
 
 
 def _is_aside(pages: Any) -> bool:

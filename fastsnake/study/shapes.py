@@ -1,21 +1,25 @@
 """Generated outlines with known masks."""
 
-import numpy as np
+from typing import Any
 
-from fastsnake.reference.curves import resample
-from fastsnake.reference.raster import fill
+import numpy as np
+from numpy.typing import NDArray
+
+from fastsnake.contour import Contour, Status
+from fastsnake.kernels import curves
+from fastsnake.kernels.compiler import Floats, Singles
 
 KINDS = ("u", "star", "blob")
 
 _U = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1), (-1, 0.35), (0.3, 0.35), (0.3, -0.35), (-1, -0.35)])
 
 
-def u_outline(size=150):
+def u_outline(size: int = 150) -> Floats:
     """An upright U that spans two thirds of a square frame, as (n, 2) points."""
     return _U * size / 3 + (size - 1) / 2 + (0.2, 0.3)
 
 
-def random_outline(kind, rng, size=150):
+def random_outline(kind: str, rng: np.random.Generator, size: int = 150) -> Floats:
     """A U, star or blob of random size, place and rotation."""
     angle = np.linspace(0, 2 * np.pi, 240, endpoint=False)
     if kind == "u":
@@ -31,11 +35,22 @@ def random_outline(kind, rng, size=150):
     return np.column_stack([turned.real, turned.imag]) + centre
 
 
-def truth(outline, size=150):
-    return fill(outline.T, (size, size))
+def filled(outline: Floats, shape: tuple[int, ...] = (150, 150)) -> NDArray[np.bool_]:
+    return Contour(outline, (shape[0], shape[1]), Status.UNPOLISHED, 0).mask()
 
 
-def _stroke(points, size):
+def coverage(outline: Floats, shape: tuple[int, ...], samples: int = 4) -> Floats:
+    """The share of each pixel that an outline covers."""
+    fine = filled((outline + 0.5) * samples - 0.5, (shape[0] * samples, shape[1] * samples))
+    return fine.reshape(shape[0], samples, shape[1], samples).mean((1, 3))
+
+
+def resampled(outline: Floats, count: int) -> Floats:
+    curves.resample(outline.T.astype(np.float64, order="C"), out := np.empty((2, count)))
+    return out.T.copy()
+
+
+def _stroke(points: Floats, size: int) -> Singles:
     """A one-pixel, anti-aliased line through closely spaced points."""
     canvas = np.zeros((size, size), np.float32)
     for corner in np.ndindex(2, 2):
@@ -44,11 +59,13 @@ def _stroke(points, size):
     return canvas
 
 
-def draw(outline, size=150, rng=None, gaps=0, lines=0, noise=0.0):
+def draw(
+    outline: Floats, size: int = 150, rng: Any = None, gaps: int = 0, lines: int = 0, noise: float = 0.0
+) -> Singles:
     """The outline as a float32 map with peak 1, with 6 px gaps, stray lines and clipped Gaussian noise."""
     per_pixel = 4
     length = np.linalg.norm(outline - np.roll(outline, 1, axis=0), axis=1).sum()
-    points = resample(outline.T, int(length * per_pixel)).T
+    points = resampled(outline, int(length * per_pixel))
     for _ in range(gaps):
         points = np.roll(points, rng.integers(len(points)), axis=0)[6 * per_pixel :]
     canvas = _stroke(points, size)
@@ -60,7 +77,3 @@ def draw(outline, size=150, rng=None, gaps=0, lines=0, noise=0.0):
     if noise:
         canvas = np.maximum(canvas + rng.normal(0, noise, canvas.shape).astype(np.float32), 0)
     return canvas
-
-
-def dice(first, second):
-    return 2 * np.count_nonzero(first & second) / (np.count_nonzero(first) + np.count_nonzero(second))
