@@ -81,7 +81,9 @@ def edge_map(scene):
 
 
 def denoise(scene):
-    theirs = partial(denoise_tv_chambolle, scene.image, channel_axis=2 if scene.image.ndim == 3 else None)
+    """Its weight suits values from 0 to 1; on larger ones it stops at once, with nothing done."""
+    unit = np.float32(scene.image) / np.float32(scene.image.max())
+    theirs = partial(denoise_tv_chambolle, unit, channel_axis=2 if scene.image.ndim == 3 else None)
     return partial(fs.denoise, scene.image), scene.image.size < _MOST_FOR_SCIKIT and theirs
 
 

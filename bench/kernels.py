@@ -5,7 +5,7 @@ from functools import partial, reduce
 import numpy as np
 
 import fastsnake as fs
-from bench import classic, search_kernels, snake_kernels, snake_solvers, tracking_kernels
+from bench import classic, region_kernels, search_kernels, snake_kernels, snake_solvers, tracking_kernels
 from bench.comparison import _Comparison
 from fastsnake._annealer import Annealer, allocate_tiles, sum_blocks
 from fastsnake._inputs import aligned_singles, as_pixels
@@ -138,6 +138,7 @@ CASES = {
         | snake_solvers.PAIRS
         | classic.PAIRS
         | tracking_kernels.PAIRS
+        | region_kernels.PAIRS
     },
     **{
         f"a round of {schedule} on {graph}": partial(

@@ -128,6 +128,10 @@ def one_of(value: str, name: str, choices: tuple[str, ...]) -> str:
 
 def as_image(values: ArrayLike, name: str, colour: bool) -> NDArray[Any]:
     """A 2-D array, or with `colour` a 3-D one too, in a dtype that kernels read. Values are not looked at."""
+    return readable(_checked_image(values, name, colour))
+
+
+def _checked_image(values: ArrayLike, name: str, colour: bool) -> NDArray[Any]:
     if getattr(values, "mode", None) in ("P", "PA"):
         raise TypeError(f"{name} is a palette picture, whose numbers are not brightness; use its .convert('RGB')")
     if isinstance(values, str | os.PathLike):
@@ -140,13 +144,17 @@ def as_image(values: ArrayLike, name: str, colour: bool) -> NDArray[Any]:
     if min(height, width) < MIN_SIDE:
         raise ValueError(f"{name} is {height} x {width}; a contour needs at least {MIN_SIDE} x {MIN_SIDE} pixels")
     require_within_limits(height, width, name)
+    return image
+
+
+def readable(image: NDArray[Any]) -> NDArray[Any]:
     if image.dtype in _KINDS:
         return image
     if image.dtype == bool:
         return image.view(np.uint8)
     # Half or extended precision, or the other byte order.
     converted = np.empty_like(image, np.float32 if np.can_cast(image.dtype, np.float32) else np.float64)
-    for top, bottom in row_slices(0, height, 4 * image[0].size):
+    for top, bottom in row_slices(0, len(image), 4 * image[0].size):
         converted[top:bottom] = image[top:bottom]
     return converted
 
@@ -158,7 +166,7 @@ def require_within_limits(height: int, width: int, name: str) -> None:
 
 def as_image_of(values: ArrayLike, shape: tuple[int, int]) -> NDArray[Any]:
     """The image that a result of this shape belongs to."""
-    image = as_image(values, "image", colour=True)
+    image = _checked_image(values, "image", colour=True)
     if image.shape[:2] != shape:
         raise ValueError(f"image has shape {image.shape}, but the contour belongs to one of {shape}")
     return image
@@ -204,7 +212,9 @@ def value_range(image: NDArray[Any], name: str, corner: tuple[int, int] = (0, 0)
     """The exact smallest and largest values, or an error that names the first pixel that is not finite."""
     low, high = np.inf, -np.inf
     for top, bottom in row_slices(0, len(image), image[0].size):
-        extremes = float(image[top:bottom].min()), float(image[top:bottom].max())
+        # NumPy is ten times slower on BGR seen as RGB.
+        rows = image[top:bottom, ..., :: -1 if image.strides[-1] < 0 else 1]
+        extremes = float(rows.min()), float(rows.max())
         if not np.isfinite(extremes).all():
             require_finite(image[top:bottom], name, (corner[0] + top, corner[1]))
         low, high = min(low, extremes[0]), max(high, extremes[1])

@@ -1,8 +1,9 @@
 """Shrink, blur and denoise planes of float32."""
 
 import functools
+import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from fastsnake.kernels.shrink import shrink_rows
 from fastsnake.kernels.vector import LANES
 
 DENOISERS = "tv", "diffusion"
+_TILE = 704
 Bands = tuple[float, float, int]  # along an axis: where the first cell starts, the size of each, and their number
 
 
@@ -104,4 +106,16 @@ def noise_level(plane: NDArray[Any]) -> float:
 def denoised(plane: Singles, method: str, noise: float) -> Singles:
     is_diffusion = method == "diffusion"
     limit = noise * (0.7 if is_diffusion else 1.0)
-    return Flow(plane.shape, limit, limit).run(plane, 40 if is_diffusion else 60, is_diffusion)
+    steps, out = 40 if is_diffusion else 60, np.empty_like(plane)
+    # Tiles stay in the cache. A step reaches one cell, so with that much margin they give the same result.
+    for rows, columns in itertools.product(*(_tiles(size, steps) for size in plane.shape)):
+        tile = plane[rows[0], columns[0]]
+        out[rows[1], columns[1]] = Flow(tile.shape, limit, limit).run(tile, steps, is_diffusion)[rows[2], columns[2]]
+    return out
+
+
+def _tiles(size: int, margin: int) -> Iterator[tuple[slice, slice, slice]]:
+    """What each reads, what it writes, and where that lies in what it reads."""
+    for first, end in itertools.pairwise(np.linspace(0, size, -(-size // _TILE) + 1).astype(int).tolist()):
+        before = min(margin, first)
+        yield slice(first - before, end + margin), slice(first, end), slice(before, before + end - first)

@@ -1,6 +1,6 @@
 """The result of a run."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 
 from fastsnake._inputs import as_floats, row_slices
 from fastsnake._result import Result
-from fastsnake.kernels.compiler import Floats
+from fastsnake.kernels.compiler import Bytes, Floats
 from fastsnake.kernels.curves import curve_length, measure
 from fastsnake.kernels.raster import fill_rows, mark_crossings
+from fastsnake.kernels.regions.runs import WORD
 
 _FARTHEST = 10**9
 
@@ -92,21 +93,23 @@ class Contour(Result):
 
     def mask(self) -> NDArray[np.bool_]:
         """True at the pixels whose centres lie inside."""
+        return _filled(self._ring(), self.shape).view(bool)
+
+    def _cropped_mask(self) -> tuple[int, int, Bytes]:
+        """The top and left of the window around it, and the mask within that, padded to whole words."""
+        points, (height, width) = self._ring(), self.shape
+        lows, highs = (points.min(1).tolist(), points.max(1).tolist()) if points.size else ((0, 0), (0, 0))
+        top, left = min(max(int(lows[0]), 0), height), min(max(int(lows[1]), 0), width)
+        rows, columns = max(min(int(highs[0]) + 1, height) - top, 0), max(min(int(highs[1]) + 1, width) - left, 0)
+        points -= ((top,), (left,))
+        mask = _filled(points, (rows, columns + -columns % WORD))
+        mask[:, columns:] = 0
+        return top, left, mask
+
+    def _ring(self) -> Floats:
         if not self.closed:
             raise ValueError("an open curve has no inside, and so no mask; use its points")
-        mask = np.zeros(self.shape, np.uint8)
-        top, bottom, left, right = mark_crossings(self._by_axis(), mask)
-        for first, end in row_slices(top + 1, bottom, self.shape[1] or 1):
-            fill_rows(mask, first, end, left, right)
-        return mask.view(bool)
-
-    def _cropped_mask(self) -> tuple[tuple[slice, slice], NDArray[np.bool_]]:
-        """The window around it, and the mask within that."""
-        points = self._by_axis()
-        ends = (points.min(1), points.max(1) + 1) if points.size else ((0, 0), (0, 0))
-        (top, left), (bottom, right) = np.fmin(np.fmax(ends, 0), self.shape).astype(int).tolist()
-        cropped = replace(self, points=points.T - (top, left), shape=(bottom - top, right - left))
-        return np.s_[top:bottom, left:right], cropped.mask()
+        return self._by_axis()
 
     def _by_axis(self) -> Floats:
         points = as_floats(self.points, "points")
@@ -119,3 +122,11 @@ class Contour(Result):
     def __repr__(self) -> str:
         size = f"area {self.area:.1f}" if self.closed else f"open, length {self.perimeter:.1f}"
         return f"<Contour: {len(self.points)} points, {size}, {self.status}>"
+
+
+def _filled(points: Floats, shape: tuple[int, int]) -> Bytes:
+    mask = np.zeros(shape, np.uint8)
+    top, bottom, left, right = mark_crossings(points, mask)
+    for first, end in row_slices(top + 1, bottom, shape[1] or 1):
+        fill_rows(mask, first, end, left, right)
+    return mask

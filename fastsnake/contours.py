@@ -9,8 +9,10 @@ from typing import Any, overload
 import numpy as np
 from numpy.typing import NDArray
 
+from fastsnake._inputs import row_slices
 from fastsnake._result import Result
 from fastsnake.contour import Contour
+from fastsnake.kernels.regions.runs import WORD, paint_runs
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
@@ -34,10 +36,13 @@ class Contours(Result, Sequence[Contour]):
 
     def _painted(self, dtype: Any, values: Sequence[int]) -> NDArray[Any]:
         image = np.zeros(self.shape, dtype)
+        pairs, size = list(zip(self._contours, values, strict=True)), image.itemsize
         # One that lies in a hole of another is the smaller.
-        for contour, value in sorted(zip(self, values, strict=True), key=lambda pair: -pair[0].area):
-            window, inside = contour._cropped_mask()
-            np.copyto(image[window], dtype(value), where=inside)
+        for contour, value in sorted(pairs, key=lambda pair: -pair[0].area) if len(pairs) > 1 else pairs:
+            top, left, mask = contour._cropped_mask()
+            pattern = np.array([value] * (WORD // size), dtype).view(np.uint64)
+            for first, end in row_slices(0, len(mask), mask.shape[1] or 1):
+                paint_runs(mask[first:end], image[top + first : top + end].view(np.uint8), left, size, pattern)
         return image
 
     def _curves(self) -> Sequence[Contour]:

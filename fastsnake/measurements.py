@@ -8,10 +8,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fastsnake._inputs import as_image_of, real_number, row_slices
+from fastsnake._inputs import as_image_of, as_pixels, readable, real_number, row_slices
 from fastsnake.contour import Contour
-from fastsnake.kernels.compiler import Floats
+from fastsnake.kernels.regions.moments import moments
+from fastsnake.kernels.regions.runs import STRETCH, sum_runs
 from fastsnake.plane import PixelSize, Plane
+
+_UNKNOWN = PixelSize()
 
 
 class Measurements(NamedTuple):
@@ -59,28 +62,21 @@ def measure(
             f"contour must be one Contour, not {type(contour).__name__}; for an Outline, use its .on(image)"
         )
     plane = as_plane(image, contour.shape)
-    size = as_pixel_size(pixel_size) or (plane.pixel_size if plane else PixelSize())
-    points, scale = contour._by_axis(), np.array([[size.height], [size.width]])
-    if not points.size:
+    size = as_pixel_size(pixel_size) or (plane.pixel_size if plane else _UNKNOWN)
+    if not (points := contour._by_axis()).size:
         return Measurements(unit=size.unit)
-    # About a point of its own, so that no digits are lost far from the origin.
-    here = (points - points[:, :1]) * scale
-    after = np.concatenate([here[:, 1:], here[:, :1] if contour.closed else here[:, -1:]], 1)
-    sides, middles = np.hypot(*(after - here)), here + after
-    perimeter, fans = float(sides.sum()), here[0] * after[1] - here[1] * after[0]
-    signed_area = float(fans.sum()) / 2
-    if contour.closed and abs(signed_area) > 1e-9 * perimeter**2:
-        area, centre = abs(signed_area), middles @ fans / (6 * signed_area)
-        spread = sum((each * fans) @ each.T for each in (here, after, middles)) / (24 * signed_area)
-        major, minor = _axes(spread - np.outer(centre, centre))
-        shape: dict[str, Any] = {"area": area, "major_axis": major, "minor_axis": minor}
-        shape["circularity"] = 4 * math.pi * area / perimeter**2
+    moments(points, bool(contour.closed), size.height, size.width, integrals := np.empty(9))
+    perimeter, *along, area, rows, columns, downs, boths, acrosses = integrals.tolist()
+    major = minor = circularity = None
+    if contour.closed and abs(area) > 1e-9 * perimeter**2:
+        row, column, circularity = rows / area, columns / area, 4 * math.pi * abs(area) / perimeter**2
+        major, minor = _axes(downs / area - row * row, boths / area - row * column, acrosses / area - column * column)
     else:
-        centre, shape = middles @ sides / (2 * perimeter or 1), {"area": 0.0 if contour.closed else None}
-    row, column = (centre / scale[:, 0] + points[:, 0]).tolist()
+        row, column = along[0] / (perimeter or 1), along[1] / (perimeter or 1)
+    centre = row / size.height + points.item(0, 0), column / size.width + points.item(1, 0)
     intensity = None if plane is None else _mean_intensity(contour, plane.values)
     return Measurements(
-        **shape, perimeter=perimeter, unit=size.unit, centroid_row=row, centroid_col=column, mean_intensity=intensity
+        abs(area) if contour.closed else None, perimeter, major, minor, size.unit, *centre, circularity, intensity
     )
 
 
@@ -100,29 +96,36 @@ def as_pixel_size(size: PixelSize | str | float | None) -> PixelSize | None:
     return PixelSize(side, side, "unit")
 
 
-def _axes(covariance: Floats) -> tuple[float, float]:
-    (down, both), (_, across) = covariance.tolist()
+def _axes(down: float, both: float, across: float) -> tuple[float, float]:
+    """From the second moments about the centroid."""
     mean, gap = (down + across) / 2, math.hypot((down - across) / 2, both)
     return 4 * math.sqrt(max(mean + gap, 0)), 4 * math.sqrt(max(mean - gap, 0))
 
 
 def _mean_intensity(contour: Contour, image: NDArray[Any]) -> float | None:
-    colours = np.atleast_3d(image)
-    colours = colours[..., : 3 if colours.shape[2] > 2 else 1]
-    with np.errstate(all="ignore"):
-        total, count = (_sum_inside if contour.closed else _sum_along)(contour, colours)
+    colours = image[..., None] if image.ndim == 2 else image[..., : 3 if image.shape[2] > 2 else 1]
+    total, count = (_sum_inside if contour.closed else _sum_along)(contour, colours)
     if not math.isfinite(total):
         raise ValueError("image holds values under the contour that are not finite, or overflow; replace them")
     return total / count if count else None
 
 
 def _sum_inside(contour: Contour, colours: NDArray[Any]) -> tuple[float, int]:
-    window, inside = contour._cropped_mask()
-    colours, total = colours[window], 0.0
-    for top, bottom in row_slices(0, len(inside), colours[:1].size or 1):
-        for colour in range(colours.shape[2]):
-            total += float(colours[top:bottom, :, colour][inside[top:bottom]].sum(dtype=np.float64))
-    return total, int(np.count_nonzero(inside)) * colours.shape[2]
+    top, left, mask = contour._cropped_mask()
+    crop, total, count = colours[top : top + len(mask), left : left + mask.shape[1]], 0.0, 0
+    if not crop.size:
+        return total, count
+    crop = readable(crop[..., ::-1] if crop.strides[2] < 0 else crop)
+    # Interleaved colours are read in one sweep. Values that float32 would round are taken from the first.
+    packed = crop.shape[2] if crop.strides[1] == crop.shape[2] * crop.strides[2] else 1
+    planes = [crop.reshape(len(crop), -1)] if packed > 1 else crop.transpose(2, 0, 1)
+    offset = float(crop.item(*divmod(int(mask.argmax()), mask.shape[1]), 0)) if crop.itemsize > 2 else 0.0
+    line = np.empty(STRETCH, np.float32)
+    for plane in planes:
+        for first, end in row_slices(0, len(mask), plane.shape[1]):
+            part, number = sum_runs(mask[first:end], as_pixels(plane[first:end], offset), packed, line)
+            total, count = total + part + offset * number, count + number
+    return total, count
 
 
 def _sum_along(contour: Contour, colours: NDArray[Any]) -> tuple[float, int]:
@@ -130,4 +133,5 @@ def _sum_along(contour: Contour, colours: NDArray[Any]) -> tuple[float, int]:
     reached = np.cumsum(np.hypot(*np.diff(points, axis=0, prepend=points[:1]).T))
     stops = np.linspace(0, reached[-1], min(math.ceil(reached[-1]), 1 << 22) + 1)
     met = colours[tuple(np.rint(np.interp(stops, reached, axis)).astype(np.intp) for axis in points.T)]
-    return float(met.sum(dtype=np.float64)), met.size
+    with np.errstate(all="ignore"):
+        return float(met.sum(dtype=np.float64)), met.size

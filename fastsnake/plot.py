@@ -1,18 +1,21 @@
 """Pictures of curves over an image."""
 
+import io
 import itertools
+import zlib
 from collections.abc import Iterable, Sequence
 from typing import Any, Protocol
 
 import imagecodecs
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageDraw
+from PIL import Image, ImageColor, ImageDraw
 
 from fastsnake._extras import extra
 
 COLOURS = "#ff3c28", "#28c8ff", "#ffd228", "#50e650", "#ff64dc", "#ff9628"
 _SHORTEST, _LONGEST = 512, 2048
+_GREYS = 246  # of a palette; the rest are for the curves
 
 
 class Curve(Protocol):
@@ -31,12 +34,15 @@ class Backdrop:
         self.shown = _stretched(np.atleast_3d(blank if image is None else image)[:: self.skip, :: self.skip])
 
     def beneath(self, curves: Iterable[Curve], colours: Sequence[str] = COLOURS, fineness: int = 400) -> Image.Image:
+        is_grey = self.shown.ndim == 2
         picture = Image.fromarray(self.shown)
+        if is_grey:  # a third of the bytes to draw on and to compress
+            inks = [ImageColor.getrgb(colour) for colour in dict.fromkeys(colours)]
+            picture.putpalette(bytes(itertools.chain(np.arange(_GREYS).repeat(3).tolist(), *inks)))
         if self._zoom > 1:
             picture = picture.resize(
                 (picture.width * self._zoom, picture.height * self._zoom), Image.Resampling.NEAREST
             )
-        picture = picture.convert("RGB")
         pen, width = ImageDraw.Draw(picture), max(2, max(picture.size) // fineness)
         for curve, colour in zip(curves, itertools.cycle(colours)):
             # Pillow takes (x, y) and drops fractions, so its pixel centres are at halves.
@@ -53,23 +59,32 @@ def _stretched(channels: NDArray[Any]) -> NDArray[np.uint8]:
     """Grey or RGB. A few hot pixels do not darken the rest."""
     colours = channels[..., :3] if channels.shape[2] > 2 else channels[..., 0]
     with np.errstate(all="ignore"):
-        sample = np.sort(np.nan_to_num(colours[::3, ::3].astype(np.float64)), axis=None)
+        skip = 1 + max(colours.shape) // 200
+        sample = np.sort(np.nan_to_num(colours[::skip, ::skip].astype(np.float64)), axis=None)
         low, high = sample[sample.size // 2000], sample[-1 - sample.size // 2000]
         if low == high:
             low, high = np.float64(colours.min()), np.float64(colours.max())
         is_bytes = colours.dtype == np.uint8 and channels.shape[2] % 2
         shown = (np.arange(256) if is_bytes else colours) - low
-        shown *= 255 / (high - low or 1)
+        shown *= (255 if colours.ndim == 3 else _GREYS - 1) / (high - low or 1)
         if channels.shape[2] in (2, 4):  # over grey, as the shape may lie in the alpha channel alone
             alpha = channels[..., -1] / (channels[..., -1].max() or 1)
             shown = 128 + (shown - 128) * (alpha if shown.ndim == 2 else alpha[..., None])
-        levels = np.fmin(np.fmax(shown, 0), 255).astype(np.uint8, order="C")
-    return levels.take(colours) if is_bytes else levels
+        levels = np.fmin(np.fmax(shown, 0), 255 if colours.ndim == 3 else _GREYS - 1).astype(np.uint8, order="C")
+    return (
+        np.frombuffer(colours.tobytes().translate(levels.tobytes()), np.uint8).reshape(colours.shape)
+        if is_bytes
+        else levels
+    )
 
 
 def png(pixels: NDArray[Any] | Image.Image) -> bytes:
-    # Two to four times as fast as Pillow, which tries every filter on every row.
-    return bytes(imagecodecs.png_encode(np.ascontiguousarray(pixels), level=1, filter=imagecodecs.PNG.FILTER.UP))
+    # Looking only for runs is three times as fast, and does as well on pictures.
+    if isinstance(pixels, Image.Image) and pixels.mode == "P":
+        pixels.save(file := io.BytesIO(), "PNG", compress_level=1, compress_type=zlib.Z_RLE)
+        return file.getvalue()
+    options = {"level": 1, "strategy": zlib.Z_RLE, "filter": imagecodecs.PNG.FILTER.UP}  # Pillow would try every filter
+    return bytes(imagecodecs.png_encode(np.ascontiguousarray(pixels), **options))
 
 
 def current_axes() -> Any:

@@ -11,6 +11,7 @@ from fastsnake.alignment import align
 from fastsnake.denoising import denoise
 from fastsnake.many import segment_many
 from fastsnake.maps import edge_map
+from fastsnake.measurements import measure
 from fastsnake.methods import METHODS, Gaussian
 from fastsnake.names import PARTS
 from fastsnake.refinement import refine
@@ -23,7 +24,7 @@ _DISK, _RING, _START = _RADII < 12, np.abs(_RADII - 12) < 1, circle((24, 24), 15
 
 
 def warmup(*parts: str) -> None:
-    """Compile the kernels, or load them from the cache, so that no later call in this process has to.
+    """Compile the kernels, or load them from the cache, so that no later call in this process has to, studies aside.
 
     Parameters
     ----------
@@ -43,7 +44,7 @@ def _segment() -> None:
     contour = segment(_DISK, denoise="tv")
     segment(_DISK, prior="ellipse")
     segment(_RING, feature="lines")
-    _ = contour.mask(), contour.area, contour.perimeter
+    _ = contour.mask(), contour.area, contour.perimeter, measure(contour, _DISK)
 
 
 def _refine() -> None:

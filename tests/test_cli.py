@@ -34,7 +34,7 @@ def test_prints_the_measures_and_writes_contour_and_overlay(folder):
     assert (folder / "disk_contour.csv").read_text().startswith("row,col\n")
     assert centre_of("disk_contour.csv") == pytest.approx(CENTRE, abs=0.1)
     with Image.open("disk_overlay.png") as picture:
-        overlay, zoom = np.asarray(picture), picture.width / 120
+        overlay, zoom = np.asarray(picture.convert("RGB")), picture.width / 120
     drawn = (np.argwhere(overlay[..., 0] != overlay[..., 1]) + 0.5) / zoom - 0.5
     contour = np.loadtxt("disk_contour.csv", delimiter=",", skiprows=1)
     assert np.abs(np.linalg.norm(contour - CENTRE, axis=1) - 20).max() < 0.7

@@ -8,6 +8,13 @@ NOISY = CLEAN + np.random.default_rng(0).normal(0, 0.2, CLEAN.shape)
 pytestmark = pytest.mark.parametrize("method", ["tv", "diffusion"])
 
 
+def test_tiles_leave_no_seams(method, monkeypatch):
+    image = np.random.default_rng(0).random((150, 190))
+    whole = fs.denoise(image, method)
+    monkeypatch.setattr("fastsnake._planes._TILE", 70)
+    np.testing.assert_array_equal(fs.denoise(image, method), whole)
+
+
 def test_removes_noise_and_keeps_the_edge_and_the_mean(method):
     out = fs.denoise(NOISY, method)
     assert np.std(out - CLEAN) < 0.07

@@ -26,7 +26,7 @@ def picture(case: Prepared, rings: Sequence[Floats], history: Sequence[Floats], 
     ]
     lines += [(ring, "#ff3c28") for ring in rings]
     curves = [Contour(points, shape, Status.UNPOLISHED, 0) for points, _ in lines]
-    drawn = Backdrop(case.image, shape, 2 * _SIDE).beneath(curves, [colour for _, colour in lines], 130)
+    drawn = Backdrop(case.image, shape, 2 * _SIDE).beneath(curves, [colour for _, colour in lines], 130).convert("RGB")
     drawn.thumbnail((_SIDE, _SIDE), Image.Resampling.BOX)
     drawn.save(file := io.BytesIO(), "JPEG", quality=80, subsampling=0)
     return Picture(file.getvalue(), "image/jpeg", caption)

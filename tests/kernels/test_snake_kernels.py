@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bench import classic, snake_kernels, snake_solvers, tracking_kernels
+from bench import classic, region_kernels, snake_kernels, snake_solvers, tracking_kernels
 from bench.snake_solvers import GRAPHS, SCHEDULES, Frozen
 from fastsnake._snake.flow import gradient_vector_flow
 from fastsnake.kernels import pentadiagonal
@@ -12,7 +12,7 @@ from fastsnake.reference import multigrid as reference_multigrid
 from fastsnake.reference.snake import solvers as reference
 from tests.strategies import generators, maps, polygons
 
-PAIRS = snake_kernels.PAIRS | snake_solvers.PAIRS | classic.PAIRS | tracking_kernels.PAIRS
+PAIRS = snake_kernels.PAIRS | snake_solvers.PAIRS | classic.PAIRS | tracking_kernels.PAIRS | region_kernels.PAIRS
 every_scheduler = pytest.mark.parametrize(("schedule", "graph"), [(s, g) for s in SCHEDULES for g in GRAPHS])
 
 

@@ -104,6 +104,8 @@ def _evolution(contours: list[Contour]) -> list[list[Contour]]:
 
 def _in_palette(pictures: list[Image.Image], backdrop: plot.Backdrop) -> list[Image.Image]:
     """One for all, with the outlines' colours exact, so that nothing flickers."""
+    if pictures[0].mode == "P":
+        return pictures
     tones = Image.fromarray(backdrop.shown[::4, ::4]).convert("RGB").quantize(256 - len(plot.COLOURS))
     inks = [level for colour in plot.COLOURS for level in ImageColor.getrgb(colour)]
     tones.putpalette(inks + (tones.getpalette() or []))

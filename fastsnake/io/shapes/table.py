@@ -6,8 +6,8 @@ import dataclasses
 import itertools
 import re
 from collections import defaultdict
-from collections.abc import Iterator
-from typing import BinaryIO, NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from fastsnake import starts
 from fastsnake.io.shapes.outline import TOO_MANY_POINTS, About, Add, Outline, Outlined, checked_points, named
 from fastsnake.io.stacks.stack import Refusal
 from fastsnake.kernels.anneal import MAX_POINTS
+from fastsnake.kernels.compiler import Floats
 
 _SIDES = "top", "left", "bottom", "right"
 _HEADERS = ("row", "col"), ("row", "column"), ("y", "x"), _SIDES
@@ -42,19 +43,22 @@ def read(file: BinaryIO) -> list[Outline]:
             "or if they are in pixels, head them x (px) and y (px)"
         )
     keys = [name for name in _KEYS if name in header.names]
-    if (
-        not keys
-        and len(lines) > header.line + MAX_POINTS
-        and sum(len(line) > 2 for line in lines) > header.line + MAX_POINTS
-    ):
+    body = lines[header.line :]
+    if not keys and len(body) > MAX_POINTS and sum(len(line) > 2 for line in body) > MAX_POINTS:
         raise Refusal(TOO_MANY_POINTS)
-    groups = defaultdict[tuple[str, ...], list[list[float]]](list)
-    for key, numbers in _rows(lines, header, keys):
-        groups[key].append(numbers)
-    return [each for key, rows in groups.items() for each in _outlines(dict(zip(keys, key, strict=True)), rows, header)]
+    numbers, marks = _columns(body, header, keys)
+    groups = defaultdict[tuple[str, ...], list[int]](list)
+    for index, key in enumerate(marks):
+        groups[tuple(key)].append(index)
+    parts = {key: numbers[indices] for key, indices in groups.items()} if keys or not len(numbers) else {(): numbers}
+    return [
+        each
+        for key, rows in parts.items()
+        for each in _outlines(dict(zip(keys, map(str.strip, key), strict=True)), rows, header)
+    ]
 
 
-def _outlines(given: dict[str, str], rows: list[list[float]], header: _Header) -> Iterator[Outline]:
+def _outlines(given: dict[str, str], rows: Floats, header: _Header) -> Iterator[Outline]:
     frame = {}
     for column, (axis, first) in _AXES.items():
         if text := given.get(column):
@@ -67,31 +71,48 @@ def _outlines(given: dict[str, str], rows: list[list[float]], header: _Header) -
         yield dataclasses.replace(outline, name=given.get("name") or outline.name, image=image)
 
 
-def _rows(lines: list[str], header: _Header, keys: list[str]) -> Iterator[tuple[tuple[str, ...], list[float]]]:
-    places, key_places = ([header.names.index(name) for name in names] for names in (header.wanted, keys))
-    # Where commas separate cells, "1,500" may well have a thousands mark.
-    decimal, width = re.compile(r",(?!\d{3}\s*$)" if header.separator == "," else ","), len(header.names)
-    reader = _reader(lines[header.line :], header.separator)
-    for cells in reader:
-        number = header.line + reader.line_num
-        if len(cells) > width and "".join(cells[width:]).strip():
-            raise Refusal(f"line {number} has more cells than the header; with decimal commas, separate them by ;")
+def _columns(body: list[str], header: _Header, keys: list[str]) -> tuple[Floats, list[list[str]]]:
+    """The numbers and the keys, or an error that names the first line at fault."""
+    with contextlib.suppress(ValueError):
+        return _parsed(body, header, keys)
+    low, high = 0, len(body)
+    while high - low > 1:
         try:
-            numbers = [_number(cells[place], decimal) for place in places]
-            key = tuple([cells[place].strip() for place in key_places])
-        except (ValueError, IndexError):
-            if not "".join(cells).strip():
-                continue
-            raise Refusal(
-                f"line {number} lacks a number for {' or '.join(header.wanted)}: {lines[number - 1][:60]!r}"
-            ) from None
-        if not -1e300 < sum(numbers) < 1e300:
-            raise Refusal(f"line {number} holds a number that is not finite: {lines[number - 1][:60]!r}")
-        yield key, numbers
+            _parsed(body[low : (middle := (low + high) // 2)], header, keys)
+            low = middle
+        except ValueError:
+            high = middle
+    try:
+        _parsed(body[low:high], header, keys)
+    except Refusal as error:
+        raise Refusal(f"line {header.line + high} {error}: {body[low][:60]!r}") from None
+    except ValueError:
+        pass
+    raise Refusal(f"line {header.line + high} lacks a number for {' or '.join(header.wanted)}: {body[low][:60]!r}")
 
 
-def _number(cell: str, decimal: re.Pattern[str]) -> float:
-    return float((decimal.sub(".", cell) if "," in cell else cell).replace("−", "-"))
+def _parsed(body: list[str], header: _Header, keys: list[str]) -> tuple[Floats, list[list[str]]]:
+    separator, width, blanks = header.separator, len(header.names), f'{header.separator} \t"'
+    if not (rows := [line for line in body if line.strip(blanks)]):
+        return np.empty((0, 2)), []
+    text = "\n".join(rows)
+    is_regular = text.count(separator) == len(rows) * (width - 1)
+    if not is_regular and any("".join(cells[width:]).strip() for cells in _reader(rows, separator)):
+        raise Refusal("has more cells than the header; with decimal commas, separate them by ;")
+    if "−" in text or ('"' if separator == "," else ",") in text:
+        # Where commas separate cells, "1,500" may well have a thousands mark.
+        text = re.sub(r'("-?\d*),(?!\d{3}")(\d+")', r"\1.\2", text) if separator == "," else text.replace(",", ".")
+        plain = text.replace("−", "-").split("\n")
+    else:
+        plain = rows
+
+    def load(lines: list[str], names: Sequence[str], dtype: type) -> Any:
+        places = [header.names.index(name) for name in names]
+        return np.loadtxt(lines, dtype, None, separator.strip(" ") or None, usecols=places, ndmin=2, quotechar='"')
+
+    if not np.isfinite(numbers := load(plain, header.wanted, float)).all():
+        raise Refusal("holds a number that is not finite")
+    return numbers, load(rows, keys, object).tolist() if keys else []
 
 
 def _reader(lines: list[str], separator: str) -> "csv.Reader":  # type: ignore[name-defined]

@@ -16,6 +16,7 @@ from fastsnake.io.stacks.axes import UNNAMED
 from fastsnake.io.stacks.stack import Decoded, Refusal, Stack, size_from_dpi, through_palette, upright
 
 _FORMATS = "PNG", "JPEG", "GIF", "BMP", "PPM", "WEBP", "JPEG2000", "TGA"
+_REMARKED = {"interlace", "icc_profile", "chromaticity", "srgb", "gamma", "transparency", "exif"}
 _TAIL = 1 << 24  # bytes; a phone may append a short video to a JPEG
 _LIMIT_LOCK = threading.Lock()
 
@@ -66,7 +67,14 @@ class Picture(Stack):
     def _at_full_depth(self) -> NDArray[Any] | None:
         """What Pillow would cut to 8 bits, or stretch."""
         picture, tile = self._picture, self._picture.tile[0] if self._picture.tile else None
-        if picture.format == "JPEG2000" or (picture.format == "PNG" and tile and ";16" in tile.args):
+        # libpng is the faster too, but prints remarks on interlacing and colour profiles.
+        is_plain = (
+            picture.mode in ("L", "RGB", "RGBA")
+            and tile
+            and tile.args == picture.mode
+            and not _REMARKED & picture.info.keys()
+        )
+        if picture.format == "JPEG2000" or (picture.format == "PNG" and tile and (is_plain or ";16" in tile.args)):
             self.file.seek(0)
             return (imagecodecs.png_decode if picture.format == "PNG" else imagecodecs.jpeg2k_decode)(self.file.read())
         if tile and tile.codec_name == "ppm":

@@ -1,0 +1,1 @@
+"""Kernels for what a finished contour encloses."""

@@ -1,0 +1,1 @@
+"""Twins of the kernels for what a finished contour encloses."""
