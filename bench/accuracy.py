@@ -1,9 +1,7 @@
-"""How right `segment` is. asv tracks the `track_` functions; `python -m bench.accuracy [SETS]` prints everything."""
+"""How right `segment` is."""
 
-import sys
 import time
 from functools import cache
-from pathlib import Path
 
 import numpy as np
 from scipy.spatial import cKDTree
@@ -13,6 +11,9 @@ import fastsnake as fs
 from bench import cases, invariance, peers, scenes
 from fastsnake.study import shapes
 from fastsnake.study.metrics import dice
+from fastsnake.study.report import Table
+
+_TITLES = "No prompt", "A click", "A box"
 
 
 def outline_dice(count, seed=2028):
@@ -74,26 +75,34 @@ def _timed(method, case):
     return time.perf_counter() - started, dice(mask, case.truth)
 
 
-def _print_tables(every):
+def _tables(every):
     methods = {
-        f"effort {n}": lambda image, n=n, **given: fs.segment(image, effort=n, **given).mask() for n in (1, 2, 3)
+        f"`effort={n}`": lambda image, n=n, **given: fs.segment(image, effort=n, **given).mask() for n in (1, 2, 3)
     }
     methods["GrabCut"] = peers.grabcut
-    for prompt in cases.PROMPTS:
+    kinds, cells, by_kind = sorted({case.kind for case in every}), {name: [] for name in methods}, []
+    for prompt, title in zip(cases.PROMPTS, _TITLES, strict=True):
         chosen = [case for case in every if case.prompt == prompt]
-        kinds = np.array([case.kind for case in chosen])
-        for name, method in methods.items():
-            seconds, scores = np.transpose([_timed(method, case) for case in chosen])
-            means = {kind: scores[kinds == kind].mean() for kind in sorted(set(kinds))}
-            print(
-                f"{prompt:6}{name:9} Dice {np.mean(list(means.values())):.3f}, misses {np.mean(scores < 0.5):5.1%},",
-                f"median {1e3 * np.median(seconds):5.1f} ms |",
-                *(f"{kind} {mean:.2f}" for kind, mean in means.items()),
-                flush=True,
+        results = np.array([[_timed(method, case) for method in methods.values()] for case in chosen])
+        for name, (seconds, scores) in zip(methods, results.transpose(1, 2, 0), strict=True):
+            means = {
+                kind: scores[[case.kind == kind for case in chosen]].mean() for kind in {case.kind for case in chosen}
+            }
+            cells[name].append(
+                f"{np.mean([*means.values()]):.3f}, {np.mean(scores < 0.5):.1%}, {1e3 * np.median(seconds):.1f} ms"
             )
+            by_kind += [[title, *(f"{means[kind]:.2f}" if kind in means else "" for kind in kinds)]] * (
+                name == "`effort=2`"
+            )
+    header = ["Dice, misses, time", *_TITLES]
+    return {
+        "segment": Table(header, [[name, *row] for name, row in cells.items()]),
+        "headline": Table(header, [["`segment`", *cells["`effort=2`"]], ["OpenCV's GrabCut", *cells["GrabCut"]]]),
+        "segment by kind": Table(["Dice at `effort=2`", *kinds], by_kind),
+    }
 
 
-def _print_trust(every):
+def _trust(every):
     contours = [fs.segment(case.image, **case.arguments) for case in every]
     masks, confidence = [each.mask() for each in contours], np.array([each.confidence for each in contours])
     is_right = np.array([dice(mask, case.truth) >= 0.7 for mask, case in zip(masks, every, strict=True)])
@@ -102,26 +111,19 @@ def _print_trust(every):
         right, wrong = confidence[chosen & is_right], confidence[chosen & ~is_right]
         if len(wrong):
             area = mannwhitneyu(right, wrong)[0] / len(right) / len(wrong)
-            print(f"confidence, {name}: AUC {area:.3f}, {len(wrong)} wrong")
+            yield [f"AUC of `confidence` for a Dice under 0.7; prompt: {name}", f"{area:.2f}, with {len(wrong)} wrong"]
     for name, change in invariance.CHANGES.items():
         pairs = zip(masks, (change(case.image, **case.arguments) for case in every), strict=True)
         same = [np.array_equal(*pair) or dice(*pair) >= 0.98 for pair in pairs]
-        print(f"the same mask after {name}: {np.mean(same):.1%}", flush=True)
+        yield [f"The same mask (Dice ≥ 0.98) after {name}", f"{np.mean(same):.1%} of calls"]
 
 
-def main(root=cases.SETS):
-    scores, (distances, areas) = outline_dice(100), ellipse_errors(100)
-    print(f"damaged outlines: Dice {scores.mean():.3f}, least {scores.min():.3f}")
-    print(f"ellipses: distance {distances.mean():.3f} px, most {distances.max():.3f}")
-    print(f"ellipses: area {areas.mean():+.2%}, most {abs(areas).max():.2%}")
-    _print_tables(cases.generated(100, seed=2028))
-    if not Path(root).is_dir():
-        print(f"skipping the real images: there is no {root}")
-        return
-    every = cases.for_scoring(root)
-    _print_tables(every)
-    _print_trust(every)
-
-
-if __name__ == "__main__":
-    main(*sys.argv[1:])
+def figures():
+    every, scores, (distances, areas) = cases.for_scoring(cases.SETS), outline_dice(100), ellipse_errors(100)
+    others = [
+        *_trust(every),
+        ["Dice on damaged drawings", f"{scores.mean():.3f}; the worst {scores.min():.2f}"],
+        ["Distance from ellipses", f"{distances.mean():.3f} px; the worst {distances.max():.3f}"],
+        ["Error in their area", f"{areas.mean():+.2%}; the worst {abs(areas).max():.2%}"],
+    ]
+    return _tables(every) | {"segment others": Table(["Other measures", ""], others)}

@@ -1,4 +1,4 @@
-"""How batches scale: `python -m bench.batches [COUNT]` runs the command line on so many generated pictures."""
+"""How batches scale."""
 
 import re
 import subprocess
@@ -12,6 +12,7 @@ from PIL import Image
 
 import fastsnake as fs
 from bench import scenes
+from fastsnake.study.report import Table
 
 CREWS = {
     "one thread": {"workers": 1},
@@ -49,24 +50,22 @@ def run_function(folder, names, crew):
     return time.perf_counter() - started
 
 
-def main(count="2000"):
-    fs.warmup("segment")
+def figures(count=10_000):
+    rows, serial = [], None
     with tempfile.TemporaryDirectory() as place:
-        names, serial = write_pictures(folder := Path(place), int(count)), None
+        names = write_pictures(folder := Path(place), count)
         for name, crew in CREWS.items():
             (command, peak), function = run_command(folder, names, name, crew), run_function(folder, names[:2000], crew)
             serial = serial or (command, function)
-            is_same = all(
+            assert all(
                 path.read_bytes() == (folder / name / path.name).read_bytes()
                 for path in (folder / "one thread").iterdir()
             )
-            print(
-                f"{name}: command {command:.1f} s ({serial[0] / command:.2f}x), {peak:.0f} MB, same files: {is_same};",
-                end=" ",
+            times = (
+                f"{ours:.1f} s, × {first / ours:.2f}" for ours, first in zip((command, function), serial, strict=True)
             )
-            print(f"batch on {len(names[:2000])}: {function:.1f} s ({serial[1] / function:.2f}x)", flush=True)
-        print(f"a rerun with nothing left to do: {run_command(folder, names, name, {})[0]:.1f} s")
-
-
-if __name__ == "__main__":
-    main(*sys.argv[1:])
+            rows.append([name, *times, f"{peak:.0f} MB"])
+        rows.append(["a rerun with nothing to do", f"{run_command(folder, names, name, {})[0]:.1f} s", "", ""])
+    return {
+        "batches": Table(["", f"The command, {count:,} images", "`batch`, 2,000", "The command's first process"], rows)
+    }

@@ -1,4 +1,4 @@
-"""Many objects in one image: `python -m bench.crowds` prints the accuracy and the time for each."""
+"""Many objects in one image."""
 
 import timeit
 from functools import cache, partial
@@ -9,6 +9,7 @@ from scipy import ndimage
 import fastsnake as fs
 from bench import cases, scenes
 from fastsnake.study.metrics import dice
+from fastsnake.study.report import Table, figure
 
 PROMPTS = ("points", "boxes", "labels")
 
@@ -71,8 +72,13 @@ def seconds_each(kind, count, side):
     return float(np.median(timeit.repeat(call, number=1, repeat=3 if count > 100 else 21))) / count
 
 
-if __name__ == "__main__":
-    print("ms for each of 1,000 objects, of 10 in the same image, and of 10 in a small one")
-    for kind in PROMPTS:
-        times = (f"{1e3 * seconds_each(kind, *size):.2f}" for size in ((1000, 32), (10, 32), (10, 4)))
-        print(f"{kind}: Dice {track_dice(kind):.3f};", *times)
+def figures():
+    sizes, header = (
+        ((1000, 32), (10, 32), (10, 4)),
+        ["Among 1,000", "Among 10 in the same image", "Among 10 in a small one"],
+    )
+    times = [[kind, *(figure(1e3 * seconds_each(kind, *size)) for size in sizes)] for kind in PROMPTS]
+    return {
+        "many": Table(["From", "Mean Dice"], [[kind, f"{track_dice(kind):.3f}"] for kind in PROMPTS]),
+        "many speed": Table(["`segment_many`, ms for each object", *header], times),
+    }

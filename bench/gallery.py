@@ -56,9 +56,12 @@ def tile(label, image, arguments):
     return picture
 
 
-if __name__ == "__main__":
+def figures():
     tiles = [tile(*example) for example in examples()]
     sheet = Image.new("RGB", (TILE * COLUMNS, TILE * (len(tiles) // COLUMNS)))
     for index, picture in enumerate(tiles):
         sheet.paste(picture, (index % COLUMNS * TILE, index // COLUMNS * TILE))
     sheet.save(Path(__file__).parents[1] / "docs/gallery.jpg", quality=85, subsampling=0)
+    cell = fs.read_image(Path(__file__).parents[1] / "examples/cell.png")
+    fs.save(Path(__file__).parents[1] / "docs/cell_overlay.png", fs.segment(cell), cell, overwrite=True)
+    return {}

@@ -1,10 +1,6 @@
-"""`refine` on labelled images, from rough starts: `python -m bench.refinement [SETS]`.
-
-With `--tune`, it also searches a grid for scikit-image's best single setting.
-"""
+"""`refine` from rough starts. `python -m bench.refinement` searches a grid for scikit-image's best single setting."""
 
 import itertools
-import sys
 import time
 from collections import defaultdict
 from functools import partial
@@ -17,6 +13,7 @@ import fastsnake as fs
 from bench import cases, peers, scenes
 from fastsnake.reference.curves import resample
 from fastsnake.study.metrics import dice
+from fastsnake.study.report import Table, figure
 
 # sigma, alpha, beta, gamma and the most steps.
 GRID = list(itertools.product((1, 1.5, 2, 3), (0.015, 0.03, 0.06), (0.03, 0.3), (0.05, 0.1, 0.2), (200,)))
@@ -87,32 +84,29 @@ track_dice_of_refine.params = ["dilated", "ellipse"], ["gaussian", "gvf", "align
 track_dice_of_refine.unit, track_dice_of_refine.timeout = "Dice", 180
 
 
-def main(root=cases.SETS, tune=False):
-    if not (labelled := list(cases.labelled(root))):
-        sys.exit(f"Skipped: there are no KIND/NAME_mask.png files under {root}")
+def _scikit(setting):
+    return lambda image, start: peers.scikit_snake(image, start, *setting)
 
-    def scikit(setting):
-        return lambda image, start: peers.scikit_snake(image, start, *setting)
 
-    def report(name, outliner, jobs):
-        kinds, seconds = scores(outliner, jobs)
-        print(f"  {name:16}{kinds.mean():.3f} {kinds.round(3)} {1e3 * seconds:7.2f} ms", flush=True)
+def _cell(outliner, jobs):
+    kinds, seconds = scores(outliner, jobs)
+    return f"{kinds.mean():.3f}" + f" in {figure(1e3 * seconds)} ms" * (outliner is not unmoved)
 
-    dilated = with_starts(labelled, "dilated")
 
-    def ranked(settings, jobs):
-        return sorted(settings, key=lambda setting: -scores(scikit(setting), jobs)[0].mean())
+def figures():
+    labelled, methods = list(cases.labelled(cases.SETS)), list(fs.methods.METHODS)
+    jobs = {name: with_starts(labelled, name) for name in STARTS}
+    rows = [[name, *(_cell(each, jobs[name]) for each in (unmoved, _scikit(BEST), refined))] for name in STARTS]
+    return {
+        "refine": Table(["Start", "The start itself", "scikit-image", "`refine`"], rows),
+        "refine methods": Table(methods, [[_cell(partial(refined, method=name), jobs["dilated"]) for name in methods]]),
+    }
 
-    setting = ranked(ranked(GRID, dilated[::6])[:6], dilated)[0] if tune else BEST
-    print(*dict.fromkeys(kind for kind, *_ in labelled), "\nscikit-image's setting:", setting)
-    for name in STARTS:
-        print(name)
-        jobs = with_starts(labelled, name)
-        for each in ("start", unmoved), ("scikit-image", scikit(setting)), ("refine", refined):
-            report(*each, jobs)
-        for method in fs.methods.METHODS if name == "dilated" else ():
-            report(method, partial(refined, method=method), jobs)
+
+def _ranked(settings, jobs):
+    return sorted(settings, key=lambda setting: -scores(_scikit(setting), jobs)[0].mean())
 
 
 if __name__ == "__main__":
-    main(*(word for word in sys.argv[1:] if word != "--tune"), tune="--tune" in sys.argv)
+    dilated = with_starts(list(cases.labelled(cases.SETS)), "dilated")
+    print(_ranked(_ranked(GRID, dilated[::6])[:6], dilated)[0])

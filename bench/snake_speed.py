@@ -1,5 +1,6 @@
-"""`refine` beside its peers, and how its parts scale: `python -m bench.snake_speed` prints what has no peer."""
+"""`refine` beside its peers, and how its parts scale."""
 
+import itertools
 import timeit
 from functools import cache, partial
 
@@ -12,6 +13,7 @@ from bench import peers, snake_solvers
 from fastsnake._snake.flow import gradient_vector_flow
 from fastsnake.reference import multigrid as reference_multigrid
 from fastsnake.study import shapes
+from fastsnake.study.report import Table, figure
 
 COUNTS = (100, 1000, 10_000, 100_000)
 SMOOTHNESS = 0.2  # Xu and Prince's
@@ -94,12 +96,14 @@ def flow_against_explicit_steps(strength, stride=250):
     return ours, goal, steps, theirs
 
 
-if __name__ == "__main__":
-    print("ns per point and round at", *COUNTS, "points")
-    for schedule in snake_solvers.SCHEDULES:
-        for graph in snake_solvers.GRAPHS:
-            print(f"  {schedule} on {graph}:", *(round(1e9 * seconds_per_point(schedule, graph, n)) for n in COUNTS))
+def figures():
+    pairs = itertools.product(snake_solvers.SCHEDULES, snake_solvers.GRAPHS)
+    rounds = [[" on ".join(pair), *(f"{1e9 * seconds_per_point(*pair, n):.0f}" for n in COUNTS)] for pair in pairs]
+    flows = []
     for name in "U", "astronaut":
-        ours, goal, steps, theirs = flow_against_explicit_steps(_edges_of(name))
-        print(f"flow of the {name}: {1e3 * ours:.1f} ms to {goal:.1e}; {steps} explicit steps take", end=" ")
-        print(f"{theirs:.2f} s, {theirs / ours:.0f} times as long")
+        ours, _, steps, theirs = flow_against_explicit_steps(_edges_of(name))
+        flows.append([name, figure(1e3 * ours), f"{steps:,}", figure(theirs / ours)])
+    return {
+        "rounds": Table(["ns per point and round", *(f"{n:,} points" for n in COUNTS)], rounds),
+        "flow": Table(["Flow in 500 × 500", "ms", "Explicit steps", "Speed-up"], flows),
+    }

@@ -1,4 +1,4 @@
-"""`Tracker`'s accuracy and speed: `python -m bench.tracking` prints them."""
+"""`Tracker`'s accuracy and speed."""
 
 import collections
 import itertools
@@ -13,6 +13,7 @@ import fastsnake as fs
 from bench import cases, peers, sequences
 from fastsnake.study import shapes
 from fastsnake.study.metrics import dice
+from fastsnake.study.report import Table
 
 REAL = ("car_shadow", "hela_nucleus")
 
@@ -118,18 +119,21 @@ def _beside_the_peer(name):
     outlines, theirs = _seconds(partial(list, peers.scikit_loop(frames[1:], trackers[0].contour.points)))
     ours = min(_seconds(partial(list, map(each.update, frames[1:])))[1] for each in trackers)
     overlap = np.mean([dice(shapes.filled(p, m.shape), m) for p, m in zip(outlines, masks[1:], strict=True)])
-    return f"{1e6 * ours / len(outlines):.0f} us a frame, {theirs / ours:.0f} times scikit-image, Dice {overlap:.3f}"
+    return [name, f"{1e6 * ours / len(outlines):.0f}", f"{theirs / ours:.0f}", f"{overlap:.2f}"]
 
 
-if __name__ == "__main__":
-    for kind in *sequences.HAZARDS, *((*REAL, "bent", "pasted") if sequences.REAL.exists() else ()):
-        every = scores(kind, 30)
-        print(
-            f"{kind}: mean {np.mean(every):.3f}, worst {min(every):.3f}", _beside_the_peer(kind) if kind in REAL else ""
-        )
-    for name in REAL if sequences.REAL.exists() else ():
+def figures():
+    every = {kind: scores(kind, 30) for kind in (*REAL, *sequences.HAZARDS, "bent", "pasted")}
+    rows = [[kind, f"{np.mean(each):.3f}", f"{min(each):.3f}" * (len(each) > 1)] for kind, each in every.items()]
+    for name in REAL:
         frames = list(sequences.real(name))
         late = dice_of(frames[:1] + (frames[1:] + frames[-2::-1]) * 35, 2000)
-        print(f"{name} to and fro, in the last 40 of 2,000 frames: {late:.3f}")
-    median, tail = 1e6 * np.percentile(latencies(10_000), (50, 99))
-    print(f"10,000 frames: median {median:.0f} us, 99th percentile {tail:.0f} us, {memory_growth(10_000)} bytes gained")
+        rows.append([f"{name} to and fro: the last 40 of 2,000 frames", f"{late:.3f}", ""])
+    steady = f"{track_tail_latency():.2f} times the median, and the memory held grows by {memory_growth(10_000)} bytes"
+    return {
+        "tracking": Table(["Sequences", "Mean", "The worst"], rows),
+        "tracking speed": Table(
+            ["`Tracker.update`", "µs", "Speed-up", "The peer's Dice"], list(map(_beside_the_peer, REAL))
+        ),
+        "tracking tail": f"Over 10,000 frames the 99th percentile is {steady}.",
+    }

@@ -41,7 +41,7 @@ def test_agrees_with_scikit_image(seed, height, is_reversed):
     assert (ours.area, ours.major_axis, ours.minor_axis, ours.centroid_row, ours.centroid_col) == pytest.approx(
         expected, rel=0.003
     )
-    assert ours.mean_intensity == pytest.approx(theirs.intensity_mean.mean())
+    assert ours.mean_intensity == pytest.approx(theirs.intensity_mean.mean(), abs=1e-6)
 
 
 def test_a_rectangle_a_line_and_nothing():

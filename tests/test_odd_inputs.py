@@ -153,6 +153,11 @@ def contours(image):
     )
 
 
+def case(draw, image):
+    start = st.sampled_from(fs.study.STARTS) | curves(image.shape)
+    return fs.study.Case("a", image, draw(curves(image.shape)), draw(start))
+
+
 def save(draw, image):
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "a" + draw(st.sampled_from(EXTENSIONS)))
@@ -264,6 +269,10 @@ CALLS = {
     ),
     "edge_map": lambda draw, image: fs.edge_map(image, draw(numbers(0, 9))),
     "measure": lambda draw, image: fs.measure(draw(contours(image)), image, draw(numbers(0.1, 9))),
+    "study": lambda draw, image: [
+        list(row.values())
+        for row in fs.study.run({"a": fs.refine, "b": lambda _, start: start}, [case(draw, image)]).rows
+    ],
     "save": save,
     "plot": plot,
     "read_image read_plane read_frames": read_damaged_image,
