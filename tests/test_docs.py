@@ -47,7 +47,8 @@ def test_examples_run(page):
 def test_commands_run(page):
     cell = fs.read_image("examples/cell.png")
     tifffile.imwrite("stack.tif", [cell, np.roll(cell, 3, 0)])
-    pictures = dict.fromkeys(["cell", "images/a", "images/b", "frames/1", "frames/2", "cells/a", "cells/b"], cell)
+    pictures = dict.fromkeys(["cell", "images/a", "images/b", "frames/1", "frames/2", "cells/a"], cell)
+    pictures["cells/b"] = cell // 2
     for name, pixels in (pictures | dict.fromkeys(["cells/a_mask", "cells/b_mask"], cell > 120)).items():
         Path(name).parent.mkdir(exist_ok=True)
         Image.fromarray(pixels).save(f"{name}.png", compress_level=0)

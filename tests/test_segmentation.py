@@ -213,7 +213,7 @@ def test_the_classic_drawings(name):
 def test_a_small_drawing_on_a_large_page():
     outline = shapes.u_outline(60)
     page = np.pad(1 - shapes.draw(outline, 60), ((900, 500), (100, 1000)), constant_values=1)
-    assert dice(fs.segment(page, feature="lines").mask()[900:960, 100:160], shapes.filled(outline, 60)) > 0.95
+    assert dice(fs.segment(page, feature="lines").mask()[900:960, 100:160], shapes.filled(outline, (60, 60))) > 0.95
 
 
 def test_a_point_in_the_users_own_mesh_gets_its_cell():

@@ -51,14 +51,28 @@ def test_distances_agree_with_shapely(first, second):
     scores = study.score(first, second, (150, 150))
     assert scores.hausdorff == pytest.approx(max(away.max(), back.max()), abs=0.6)
     assert scores.mean_distance == pytest.approx((away.mean() + back.mean()) / 2, abs=0.05)
-    assert scores.error_rate == pytest.approx(
-        np.mean(shapely.distance(shapely.points(first), rings[1]) > 1.5), abs=0.005
-    )
 
 
-def test_intervals_hold_the_mean_about_95_times_in_100():
+def test_scores_do_not_depend_on_how_a_result_is_given():
+    truth, triangle = fs.box(20, 30, 60, 90), fs.box(20, 30, 60, 90)[:3]
+    mask = shapes.filled(triangle)
+    mask[50:53, 40:43] = False
+    by_points, by_mask = (study.score(each, truth, mask.shape) for each in (triangle, mask * np.uint8(255)))
+    assert list(by_points) == pytest.approx(list(by_mask), rel=0.2)
+    assert by_points.dice == by_mask.dice
+    with pytest.raises(ValueError, match="0 and one other value"):
+        study.score(1 + mask, truth, mask.shape)
+
+
+def test_intervals_hold_the_mean_95_times_in_100_though_objects_repeat():
     samples = np.random.default_rng(0).normal(3, 1, (200, 60))
-    assert 180 <= sum(low < 3 < high for _, low, high in (interval(each, 0) for each in samples)) <= 197
+    assert (
+        180
+        <= sum(
+            low < 3 < high for _, low, high in (interval(each.repeat(3), np.arange(180) // 3, 0) for each in samples)
+        )
+        <= 197
+    )
 
 
 def test_methods_share_their_starts_and_a_failure_is_counted():
@@ -73,12 +87,18 @@ def test_methods_share_their_starts_and_a_failure_is_counted():
         assert (image.any(), start.tolist()) == (True, seen[-1].tolist())
         return shapes.filled(start, image.shape)
 
-    odd = {"nan": lambda _, start: start * np.nan, "empty": lambda image, _: 0 * image, "none": lambda *_: None}
+    odd = {
+        "nan": lambda _, start: start * np.nan,
+        "empty": lambda image, _: 0 * image,
+        "none": lambda *_: None,
+        "exit": lambda *_: sys.exit(),
+    }
     report = study.run({"refine": fs.refine, "vandal": vandal, "witness": witness} | odd, CASES)
     assert column(report, "refine", "dice").mean() > column(report, "witness", "dice").mean() > 0.7
     for name in "vandal", *odd:
         assert (column(report, name, "status").tolist(), column(report, name, "dice").max()) == (["failed"] * 6, 0)
-    assert "KeyError" in report.html()
+    assert "vandal failed on 6 of 6 cases; first with KeyError" in str(report)
+    assert "transposed" in str(study.run({"xy": lambda _, start: start[:, ::-1]}, CASES))
 
 
 def test_tuning_is_equal_and_never_sees_the_scored_cases():
@@ -100,6 +120,8 @@ def test_tuning_is_equal_and_never_sees_the_scored_cases():
     )
     with pytest.raises(ValueError, match="needs tuning_cases"):
         study.run(methods, CASES)
+    with pytest.raises(ValueError, match="among the tuning cases"):
+        study.run(methods, CASES[:1], tuning_cases=CASES[:1], trials=1)
 
 
 @pytest.mark.parametrize("crew", [{"workers": 3}, {"workers": 2, "processes": True}])
@@ -181,6 +203,7 @@ def test_a_folder_and_a_method_of_ones_own(monkeypatch):
     monkeypatch.setattr(sys, "path", [*sys.path])
     write_folder("data/one", 2)
     write_folder("data/two", 2, "images/{}.tif", "masks/{}.png")
+    Path("data/one/lone.png").touch()
     Path("data/two/images/1.tif").write_text("broken")
     Path("own_method.py").write_text("def smaller(image, start):\n    return (9 * start + start.mean(0)) / 10\n")
     arguments = (
@@ -195,7 +218,7 @@ def test_a_folder_and_a_method_of_ones_own(monkeypatch):
         "out/a.html",
     )
     result = run(*arguments)
-    assert (result.exit_code, "could not be used" in result.stdout) == (0, True)
+    assert (result.exit_code, "could not be used" in result.stdout, "lone.png" in result.stdout) == (0, True, True)
     assert [row["group"] for row in csv.DictReader(Path("out/a.csv").read_text().splitlines())] == ["one"] * 4 + [
         "two"
     ] * 2

@@ -46,7 +46,8 @@ class Recovery:
         self._before, self._turn, self._left_at = before, 0, follower.memory.last.points.mean(1) - centre
         self._left = follower.memory.last.points.copy()
         _copy(self._look, follower.memory.last)
-        follower.state["radius"], pitch = self._radius, 2 * FAR * follower.cell - follower.cell
+        follower.state["radius"] = self._radius
+        pitch = (2 * FAR - 1) * follower.cell
         rows, columns = (
             np.arange(math.ceil(-place / pitch - 0.5), (size - place) / pitch + 0.5) * pitch
             for place, size in zip(centre + self._left_at, shape, strict=False)

@@ -2,7 +2,6 @@
 
 import itertools
 import os
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -10,6 +9,7 @@ from pathlib import Path
 from fastsnake._inputs import one_of
 from fastsnake.io.files import identity
 from fastsnake.io.saving import FORMATS, format_of
+from fastsnake.io.series import stem_of
 
 _TABLE = "table"
 
@@ -19,9 +19,7 @@ class Destinations:
 
     def __init__(self, outputs: list[str] | None, formats: list[str] | None, defaults: Sequence[str], tag: str) -> None:
         self._tag, paths = tag, outputs or ["."]
-        folders = [
-            Path(text) for text in paths if text.endswith(("/", os.sep)) or Path(text).is_dir() or not Path(text).suffix
-        ]
+        folders = [Path(text) for text in paths if names_a_folder(text)]
         self.files = [Path(text) for text in paths if Path(text) not in folders]
         asked = [name.strip(". ").lower() for text in formats or () for name in text.split(",")]
         self._formats = [one_of(name, "--format", tuple(FORMATS)) for name in dict.fromkeys(asked or defaults)]
@@ -45,9 +43,8 @@ class Destinations:
         return (self.folder or Path()) / (name + (self._tag or "_contour" * ending.startswith(".")) + ending)
 
 
-def stem_of(path: Path) -> str:
-    """A DICOM file's name often ends in a number, which is no extension."""
-    return re.sub(r"(?<=.)(\.ome)?\.[a-z]\w{0,6}$", "", path.name, flags=re.IGNORECASE)
+def names_a_folder(text: str) -> bool:
+    return text.endswith(("/", os.sep)) or Path(text).is_dir() or not Path(text).suffix
 
 
 def distinct_names(images: list[Path]) -> list[str]:

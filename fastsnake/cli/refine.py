@@ -61,7 +61,7 @@ def refine(
       fastsnake refine vessel.png --line 60,0,60,157 --force dark-line
     """
     from fastsnake._workers import Crew
-    from fastsnake.cli import batch, destinations, printing, production, prompts
+    from fastsnake.cli import batch, destinations, finding, printing, production
 
     snake: dict[str, Any] = {"ends": ends, "method": method, "force": force, "balloon": balloon}
     snake |= {"sigma": sigma, "reach": reach, "alpha": alpha, "beta": beta, "spacing": spacing}
@@ -75,7 +75,7 @@ def refine(
         fs.Refiner(**snake)
         crew = Crew(workers, processes, scheduler).checked()
         reading = production.Reading.parse(frame, channel, pixel_size)
-        recipe = production.Recipe("refine", prompts.refined, snake | {"is_open": is_open}, reading)
+        recipe = production.Recipe("refine", finding.refined, snake | {"is_open": is_open}, reading)
         places = destinations.Destinations(output, formats, ("csv", "overlay"), "_refined")
         work = batch.Batch(images, request, recipe, places, table, overwrite)
     with printing.Printer(as_json, strict) as printer:

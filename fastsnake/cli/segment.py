@@ -59,7 +59,7 @@ def segment(
       fastsnake segment images/ --labels "masks/{name}.tif" -f zip
     """
     from fastsnake._workers import Crew
-    from fastsnake.cli import batch, destinations, printing, production, prompts
+    from fastsnake.cli import batch, destinations, finding, printing, production, prompts
 
     search = {"feature": feature, "prior": prior, "denoise": denoise, "effort": effort}
     with options.usage_errors():
@@ -68,7 +68,7 @@ def segment(
         crew = Crew(workers, processes, scheduler).checked()
         request = prompts.Request(point or (), box or (), labels=[labels] if labels else (), frame=frame)
         recipe = production.Recipe(
-            "segment", prompts.segmented, search, production.Reading.parse(frame, channel, pixel_size)
+            "segment", finding.segmented, search, production.Reading.parse(frame, channel, pixel_size)
         )
         places = destinations.Destinations(output, formats, ("csv", "overlay"), "")
         work = batch.Batch(images, request, recipe, places, table, overwrite)

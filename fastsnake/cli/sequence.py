@@ -9,14 +9,16 @@ from pathlib import Path
 
 import fastsnake as fs
 from fastsnake._workers import with_progress
-from fastsnake.cli.destinations import Destinations, require_apart, stem_of
+from fastsnake.cli.destinations import Destinations, require_apart
+from fastsnake.cli.finding import blaming, is_on, labelled, on_frame, segmented
 from fastsnake.cli.options import announcing_compilation, cause_of
 from fastsnake.cli.printing import Printer, listed
 from fastsnake.cli.production import Reading, summary_of, tally
-from fastsnake.cli.prompts import Request, blaming, is_on, labelled, on_frame, segmented
+from fastsnake.cli.prompts import Request
 from fastsnake.io import series
 from fastsnake.io.files import require_replaceable
 from fastsnake.io.saving import format_of, require_for_series, writing
+from fastsnake.io.series import stem_of
 from fastsnake.io.shapes.outline import About, Outline, Outlined
 from fastsnake.io.shapes.report import rows_of
 from fastsnake.plane import Plane, frame_text

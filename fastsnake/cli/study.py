@@ -26,10 +26,12 @@ def study(
     start: Annotated[
         list[str] | None, typer.Option(metavar="KIND", help="around, near, inside, crossing or far. May be repeated.")
     ] = None,
-    size: Annotated[int | None, typer.Option(metavar="N", help="The cases of each group.")] = None,
+    size: Annotated[
+        int | None, typer.Option(metavar="N", help="The images of each group, any for tuning included.")
+    ] = None,
     trials: Annotated[int | None, typer.Option(metavar="N", help="The settings that each method may try.")] = None,
     seed: Annotated[int, typer.Option(metavar="N")] = 0,
-    output: Annotated[Path, typer.Option("--output", "-o", metavar="PATH", help="A folder, or NAME.html.")] = Path(),
+    output: Annotated[str, typer.Option("--output", "-o", metavar="PATH", help="A folder, or NAME.html.")] = ".",
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace an earlier report.")] = False,
     workers: Annotated[
         int | None, typer.Option(min=1, max=4096, metavar="N", help="By default one, for true times.")
@@ -47,14 +49,15 @@ def study(
       fastsnake study compare --method refine --method gvf --start near
     """
     from fastsnake import study
+    from fastsnake.cli.destinations import names_a_folder
     from fastsnake.io.files import require_replaceable
     from fastsnake.study import charts, report
 
     with options.usage_errors(), options.announcing_compilation():
         charts.require_matplotlib()
-        if not output.is_dir() and output.suffix.lower() not in ("", ".csv", ".html"):
+        path = Path(output, f"{name}_study") if names_a_folder(output) else Path(output)
+        if not names_a_folder(output) and path.suffix.lower() not in (".csv", ".html"):
             raise ValueError(f"-o takes a folder or NAME.html, not {output}")
-        path = output / f"{name}_study" if output.is_dir() or not output.suffix else output
         for each in report.files_for(path):
             require_replaceable(each, overwrite)
         methods = {text: _method(text) for text in method or ()}
@@ -70,9 +73,9 @@ def study(
                 seed=seed,
                 **crew,
             )
-        except RuntimeError as error:  # a worker died
+        except (RuntimeError, TypeError) as error:  # a worker died, or cannot be sent a method
             raise ValueError(str(error)) from None
-        print(result, *(f"note: {note}" for note in result.notes), sep="\n")
+        print(result)
         print("wrote {} and {}".format(*result.save(path, overwrite)))
 
 

@@ -22,6 +22,11 @@ def images_in(folder: Path) -> list[Path]:
     return [path for path in images if not is_our_picture(path)] or images
 
 
+def stem_of(path: Path) -> str:
+    """A DICOM file's name often ends in a number, which is no extension."""
+    return re.sub(r"(?<=.)(\.ome)?\.[a-z]\w{0,6}$", "", path.name, flags=re.IGNORECASE)
+
+
 def is_image(path: Path) -> bool:
     is_candidate = path.is_file() and not path.name.startswith(".")
     return is_candidate and bool(_SUFFIX.fullmatch(path.suffix) or _is_dicom_image(path))

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from fastsnake._inputs import as_image, as_outline, one_of
 from fastsnake.io.images import read_image, read_plane
-from fastsnake.io.series import is_image
+from fastsnake.io.series import is_image, stem_of
 from fastsnake.io.shapes.masks import labels_in
 from fastsnake.kernels.compiler import Floats
 from fastsnake.starts import circle, ellipse
@@ -34,7 +34,7 @@ class Case:
     name : str
     image : array
     truth : mask, (n, 2) points or Contour
-    start : (n, 2) points, or one of `STARTS` to have it drawn from the truth
+    start : (n, 2) points as (row, column), or one of `STARTS` to have it drawn from the truth
     group : str
         Results are also given for each group.
     """
@@ -47,12 +47,7 @@ class Case:
 
     def prepared(self, seed: int) -> "Prepared":
         image = as_image(self.image, "image", colour=True)
-        try:
-            truth = Region.of(self.truth, image.shape)
-        except ValueError as error:
-            raise ValueError(
-                str(error).replace("the result", "the truth").replace("there is no outline", "the truth is empty")
-            ) from None
+        truth = Region.of(self.truth, image.shape, "the truth")
         rng = np.random.default_rng([seed, zlib.crc32(self.name.encode(errors="replace"))])
         start = _drawn(one_of(self.start, "start", STARTS), truth, rng) if isinstance(self.start, str) else self.start
         return Prepared(self.name, self.group, image, truth, as_outline(start, "start"))
@@ -64,6 +59,11 @@ class Prepared(NamedTuple):
     image: NDArray[Any]
     truth: Region
     start: Floats
+
+    @property
+    def identity(self) -> int:
+        """The same for all cases of one object."""
+        return zlib.crc32(np.ascontiguousarray(self.image).data) << 32 | zlib.crc32(self.truth.mask.data)
 
 
 def _drawn(kind: str, truth: Region, rng: np.random.Generator) -> Floats:
@@ -90,21 +90,21 @@ def _drawn(kind: str, truth: Region, rng: np.random.Generator) -> Floats:
 class _Folder(Sequence[Case]):
     """Each is read when it is asked for."""
 
-    def __init__(self, entries: list[tuple[str, Path, Path, str, str]]) -> None:
-        self._entries = entries
+    def __init__(self, entries: list[tuple[str, Path, Path, str, str]], notes: list[str]) -> None:
+        self._entries, self.notes = entries, notes
 
     def __len__(self) -> int:
         return len(self._entries)
 
     def only(self, indices: Iterable[int]) -> "_Folder":
-        return _Folder([self._entries[index] for index in indices])
+        return _Folder([self._entries[index] for index in indices], self.notes)
 
     def __getitem__(self, index: Any) -> Any:
         if isinstance(index, slice):
-            return _Folder(self._entries[index])
+            return _Folder(self._entries[index], self.notes)
         name, image, mask, start, group = self._entries[index]
         try:
-            return Case(name, read_image(image), labels_in(read_plane(mask)) != 0, start, group)
+            return Case(name, read_image(image), labels_in(read_plane(mask)), start, group)
         except (OSError, ValueError) as error:
             raise ValueError(f"{image} or its mask: {error}") from None
 
@@ -124,10 +124,12 @@ def from_folder(
     most : int, optional
         The most images of a group, taken evenly.
     """
-    kinds = [one_of(kind, "each start", STARTS) for kind in ([starts] if isinstance(starts, str) else starts)]
-    entries = []
+    kinds = [
+        one_of(kind, "each start", STARTS) for kind in dict.fromkeys([starts] if isinstance(starts, str) else starts)
+    ]
+    entries, notes = [], list[str]()
     for root in map(Path, folders):
-        for home, pairs in _pairs(root).items():
+        for home, pairs in _pairs(root, notes).items():
             group = home.relative_to(root).as_posix() if home != root else root.resolve().name
             chosen = np.unique(np.linspace(0, len(pairs) - 1, min(most or len(pairs), len(pairs))).round().astype(int))
             for image, mask in (pairs[index] for index in chosen):
@@ -136,17 +138,21 @@ def from_folder(
                     (f"{group}/{image.name}{end}", image, mask, kind, group + end)
                     for kind, end in zip(kinds, endings, strict=True)
                 ]
-    return _Folder(entries)
+    return _Folder(entries, notes)
 
 
-def _pairs(root: Path) -> dict[Path, list[tuple[Path, Path]]]:
+def _pairs(root: Path, notes: list[str]) -> dict[Path, list[tuple[Path, Path]]]:
     if not root.is_dir():
         raise ValueError(f"{root} is not a folder")
     images, masks = defaultdict[tuple[Path, str], list[Path]](list), defaultdict[tuple[Path, str], list[Path]](list)
     for path in filter(is_image, sorted(root.rglob("*"))):
-        folder, stem = path.parent.name.lower() if path.parent != root else "", _MASK_ENDING.sub("", path.stem)
-        home = path.parent.parent if folder in _MASK_FOLDERS + _IMAGE_FOLDERS else path.parent
-        (masks if folder in _MASK_FOLDERS or stem != path.stem else images)[home, stem.casefold()].append(path)
+        folders, stem = path.parent.relative_to(root).parts, stem_of(path)
+        home = root.joinpath(*(part for part in folders if part.lower() not in _MASK_FOLDERS + _IMAGE_FOLDERS))
+        is_mask = _MASK_ENDING.search(stem) or any(part.lower() in _MASK_FOLDERS for part in folders)
+        (masks if is_mask else images)[home, _MASK_ENDING.sub("", stem).casefold()].append(path)
+    for lack, some, others in ("images have no mask", images, masks), ("masks have no image", masks, images):
+        if lone := [paths[0] for key, paths in some.items() if key not in others]:
+            notes.append(f"{len(lone)} {lack}, and are left out; the first is {lone[0]}")
     pairs = defaultdict[Path, list[tuple[Path, Path]]](list)
     for key in (key for key in images if key in masks):
         if len(files := images[key] + masks[key]) > 2:

@@ -14,21 +14,24 @@ from fastsnake.study.tuning import Setting
 
 _LABELS = "Error rate", "Dice", "Hausdorff, px", "Mean distance, px", "Iterations", "Time, ms"
 _DICE, _ITERATIONS, _TIME = 1, 4, 5
-_RESAMPLES, _WORST = 2000, 4
+_RESAMPLES, _WORST, _MOST_NOTES = 2000, 4, 30
+_FEWEST_OBJECTS = 5  # for an interval to mean much
 
 
 class Outcome(NamedTuple):
     place: int  # among the cases
     name: str
     group: str
+    identity: int  # of its object
     trials: list[Trial]
 
 
-def interval(values: Floats, seed: int) -> tuple[float, float, float]:
-    """The mean, and its 95 % interval by the percentile bootstrap."""
-    rng = np.random.default_rng(seed)
-    means = [values[rng.integers(len(values), size=(100, len(values)))].mean(1) for _ in range(_RESAMPLES // 100)]
-    low, high = np.percentile(means, (2.5, 97.5))
+def interval(values: Floats, objects: Any, seed: int) -> tuple[float, float, float]:
+    """The mean, and its 95 % interval by the percentile bootstrap. Values of one object are drawn together."""
+    rng, owners = np.random.default_rng(seed), np.unique(objects, return_inverse=True)[1]
+    sums, counts = np.bincount(owners, values), np.bincount(owners)
+    draws = (rng.integers(len(sums), size=(100, len(sums))) for _ in range(_RESAMPLES // 100))
+    low, high = np.percentile([sums[each].sum(1) / counts[each].sum(1) for each in draws], (2.5, 97.5))
     return float(values.mean()), float(low), float(high)
 
 
@@ -54,10 +57,12 @@ class Comparison:
             [[(*each.scores, each.iterations, 1e3 * each.seconds) for each in outcome.trials] for outcome in outcomes],
             float,
         ).transpose(1, 2, 0)
+        self._objects = np.array([outcome.identity for outcome in outcomes], np.uint64)
+        self._failed = np.array([[each.status == FAILED for each in outcome.trials] for outcome in outcomes]).T
         groups = np.array([outcome.group for outcome in outcomes])
         self._groups = {group: groups == group for group in dict.fromkeys(groups.tolist())}
 
-    def report(self, title: str, facts: dict[str, Any], skipped: list[str], evolutions: Sequence[int]) -> Report:
+    def report(self, title: str, facts: dict[str, Any], notes: list[str], evolutions: Sequence[int]) -> Report:
         rows = [
             {"case": outcome.name, "group": outcome.group, "method": name, "status": trial.status}
             | trial.scores._asdict()
@@ -67,7 +72,13 @@ class Comparison:
         ]
         for name, setting in self._settings.items():
             facts[f"Setting of {name}"] = ", ".join(f"{key} = {value:g}" for key, value in setting.items())
-        notes = [f"A case could not be used: {cause}" for cause in skipped]
+        notes = notes[:_MOST_NOTES] + [f"and {len(notes) - _MOST_NOTES} more such notes"] * (len(notes) > _MOST_NOTES)
+        for method, name in enumerate(self._names):
+            trials = [outcome.trials[method] for outcome in self._outcomes]
+            if errors := [trial.error for trial in trials if trial.error]:
+                notes.append(f"{name} failed on {len(errors)} of {len(trials)} cases; first with {errors[0][:200]}")
+            if sum(trial.looks_transposed for trial in trials) > len(trials) / 3:
+                notes.append(f"{name} would score far better transposed; points are (row, column), not (x, y)")
         return Report(title, rows, list(self._parts(evolutions)), facts, notes)
 
     def _parts(self, evolutions: Sequence[int]) -> Iterator[Part]:
@@ -78,8 +89,8 @@ class Comparison:
             "and gets the worst scores: its distances are the image's diagonal."
         )
         yield Part("Summary", text, self._summary(), self._against_time)
-        if len(self._names) > 1 and len(self._outcomes) > 1:
-            text = "With 95 % bootstrap intervals; * marks a clear difference. Ratios are geometric means."
+        if len(self._names) > 1 and len(set(self._objects.tolist())) >= _FEWEST_OBJECTS:
+            text = "With 95 % intervals over the objects; * marks a clear difference. Ratios are geometric means."
             yield Part(f"Paired differences from {self._names[0]}", text, self._differences(), self._difference_chart)
         if len(self._groups) > 1:
             yield Part(
@@ -107,10 +118,10 @@ class Comparison:
     def _paired(self, method: int, measure: int) -> tuple[float, ...] | None:
         ours, first = self._values[method, measure], self._values[0, measure]
         if measure < _ITERATIONS:
-            return interval(ours - first, self._seed)
-        is_known = (ours > 0) & (first > 0)
+            return interval(ours - first, self._objects, self._seed)
+        is_known = (ours > 0) & (first > 0) & ~self._failed[method] & ~self._failed[0]
         return (
-            tuple(np.exp(interval(np.log(ours[is_known] / first[is_known]), self._seed)))
+            tuple(np.exp(interval(np.log(ours[is_known] / first[is_known]), self._objects[is_known], self._seed)))
             if is_known.sum() > 1
             else None
         )
@@ -120,8 +131,8 @@ class Comparison:
             if (found := self._paired(method, measure)) is None:
                 return ""
             (mean, low, high), is_ratio = found, measure >= _ITERATIONS
-            lead = "× " if is_ratio else "+" * (mean > 0)
-            return f"{lead}{figure(mean)} ({figure(low)} to {figure(high)})" + " *" * (not low <= is_ratio <= high)
+            lead = "×\xa0" if is_ratio else "+" * (mean > 0)
+            return f"{lead}{figure(mean)}{'*' * (not low <= is_ratio <= high)} ({figure(low)}\xa0to\xa0{figure(high)})"
 
         rows = [
             [name, *(cell(method, measure) for measure in range(len(_LABELS)))]
@@ -146,7 +157,7 @@ class Comparison:
         times = np.median(self._values[:, _TIME], axis=1)
         series = [
             {
-                name: [(time, *interval(values[measure], self._seed))]
+                name: [(time, *interval(values[measure], self._objects, self._seed))]
                 for name, time, values in zip(self._names, times, self._values, strict=True)
             }
             for measure in (_DICE, 0)
@@ -168,11 +179,15 @@ class Comparison:
     def _group_charts(self) -> list[charts.Picture]:
         def series(measure: int) -> dict[str, Any]:
             known = {
-                name: [(group, row[chosen & ~np.isnan(row)]) for group, chosen in self._groups.items()]
+                name: [(group, row, chosen & ~np.isnan(row)) for group, chosen in self._groups.items()]
                 for name, row in zip(self._names, self._values[:, measure], strict=True)
             }
             return {
-                name: [(group, *interval(values, self._seed)) for group, values in pairs if values.size]
+                name: [
+                    (group, *interval(row[kept], self._objects[kept], self._seed))
+                    for group, row, kept in pairs
+                    if kept.any()
+                ]
                 for name, pairs in known.items()
             }
 

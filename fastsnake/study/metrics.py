@@ -8,15 +8,15 @@ from numpy.typing import NDArray
 
 from fastsnake._inputs import as_outline, as_real, require_finite, row_slices
 from fastsnake._snake.outlines import pieces_of
-from fastsnake.contour import Contour
+from fastsnake.contour import Contour, Status
+from fastsnake.contours import Contours
 from fastsnake.kernels.compiler import Floats
-from fastsnake.study.shapes import filled
 
 Mask = NDArray[np.bool_]
 Places = NDArray[Any]  # row + i column
 
 ERROR_DISTANCE = 1.5  # px
-_MOST_SAMPLES = 4000  # added along a boundary
+_FEWEST_COUNTED, _MOST_SAMPLES = 25, 4000  # along a boundary: for the error rate, and added for distances
 
 
 class Scores(NamedTuple):
@@ -38,19 +38,27 @@ class Region(NamedTuple):
     rings: list[Floats]  # each (n, 2)
 
     @classmethod
-    def of(cls, result: Any, shape: tuple[int, ...]) -> "Region":
-        """From a Contour, points or a mask."""
-        values = as_real(result.points if isinstance(result, Contour) else result, "the result")
-        if values.shape == shape[:2]:
-            require_finite(values, "the result")
-            mask = values > 0.5
-            rings = [ring.T for _, ring in pieces_of(mask)]
+    def of(cls, result: Any, shape: tuple[int, ...], name: str = "the result") -> "Region":
+        """From a Contour, points or a mask. A mask's holes are filled, as an outline has none."""
+        values, size = as_real(result.points if isinstance(result, Contour) else result, name), (shape[0], shape[1])
+        if values.shape == size:
+            rings = [ring.T for _, ring in pieces_of(_as_mask(values, name))]
+        elif values.size and values.shape[1:] != (2,):
+            raise ValueError(f"{name} has shape {values.shape}; it must be (n, 2) points, or a mask of shape {size}")
         else:
-            rings = [as_outline(values, "the result, which is not a mask of the image's shape,")] if values.size else []
-            mask = filled(rings[0], shape) if rings else np.zeros(shape[:2], bool)
+            rings = [as_outline(values, name)] if values.size else []
         if not rings:
-            raise ValueError("there is no outline")
-        return cls(mask, rings)
+            raise ValueError(f"{name} is empty")
+        pieces = tuple(Contour(ring, size, Status.UNPOLISHED, 0) for ring in rings)
+        return cls(Contours(pieces, (1,) * len(rings), size).label_image() > 0, rings)
+
+
+def _as_mask(values: NDArray[Any], name: str) -> Mask:
+    require_finite(values, name)
+    low, high = values.min(), values.max()
+    if not (low >= 0 and (high <= 1 or ((values == 0) | (values == high)).all())):
+        raise ValueError(f"{name} holds {low:g} to {high:g}; a mask has 0 and one other value, or chances up to 1")
+    return values > 0.5
 
 
 def dice(first: Mask, second: Mask) -> float:
@@ -64,10 +72,10 @@ def score(result: Any, truth: Any, shape: tuple[int, ...]) -> Scores:
     --------
     >>> from fastsnake import box
     >>> scores = score(box(0, 0, 10, 12), box(0, 0, 10, 10), (20, 20))
-    >>> scores.error_rate, round(scores.dice, 2), scores.hausdorff
-    (0.5, 0.91, 2.0)
+    >>> round(scores.dice, 2), scores.hausdorff
+    (0.91, 2.0)
     """
-    return compared(Region.of(result, shape), Region.of(truth, shape))
+    return compared(Region.of(result, shape), Region.of(truth, shape, "truth"))
 
 
 def compared(found: Region, truth: Region) -> Scores:
@@ -103,8 +111,10 @@ class _Boundary(NamedTuple):
         for ring, side in zip(corners, sides, strict=True):
             counts = np.ceil(np.abs(side) / step + 1e-9).astype(int)
             ordinals = np.arange(counts.sum()) - np.repeat(counts.cumsum() - counts, counts)
+            # Or an outline of few points would have few in error.
+            stride = math.ceil(np.abs(side).sum() / _FEWEST_COUNTED / step + 1e-9)
             places = np.repeat(ring, counts) + ordinals * np.repeat(side / counts, counts)
-            parts.append((places, np.roll(places, 1), np.roll(places, -1), ordinals == 0))
+            parts.append((places, np.roll(places, 1), np.roll(places, -1), ordinals % stride == 0))
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
     def distances(self, spots: Places) -> Floats:

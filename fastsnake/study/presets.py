@@ -108,10 +108,10 @@ def built_in(
     folders : paths, optional
         Of images and masks, in place of the generated cases.
     methods : dict, optional
-        In addition to the study's own.
+        In addition to the study's own, or in place of those of the same name; for "compare", in place of all.
     starts : some of `STARTS`, optional
     size : int, optional
-        The cases of each group.
+        The images of each group. In folders, that includes any for tuning.
     trials, seed, **options
         As for `run`.
     """
@@ -133,7 +133,7 @@ def built_in(
         if peer in every.values():
             extra(module, "that method")
     is_tuned = bool(trials) and any(isinstance(each, Tunable) for each in every.values())
-    kinds = starts or defaults.starts
+    kinds = list(dict.fromkeys(starts or defaults.starts))
     cases, training = (
         _from_folders(folders, kinds, size, is_tuned) if folders else _generated(name, kinds, size or 20, seed)
     )
@@ -189,7 +189,7 @@ def _from_folders(
     if not is_tuned:
         return every, ()
     if images < 2:
-        raise ValueError("tuning needs a second image; give more, or no trials")
+        raise ValueError("one image cannot serve both to tune and to score; give more, a larger size, or no trials")
     held = np.linspace(0, images, min(-(-images // 5), 10), endpoint=False).astype(int).tolist()
     scored = every.only([index for index in range(len(every)) if index // count not in held])
     return scored, every.only([image * count + turn % count for turn, image in enumerate(held)])

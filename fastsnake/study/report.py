@@ -36,7 +36,7 @@ def figure(value: float | None) -> str:
     """Three digits, and at most three decimals."""
     if value is None:
         return ""
-    return f"{value:,.{min(max(2 - math.floor(math.log10(abs(value) or 1e-9)), 0), 3)}f}"
+    return f"{value:,.{min(max(2 - math.floor(math.log10(abs(round(value, 3)) or 1e-9)), 0), 3)}f}"
 
 
 class Table(NamedTuple):
@@ -59,7 +59,7 @@ class Part(NamedTuple):
 
 @dataclasses.dataclass(eq=False, repr=False)
 class Report:
-    """Printing it gives the summary.
+    """Printing it gives the summary and the notes.
 
     Attributes
     ----------
@@ -79,7 +79,7 @@ class Report:
     notes: list[str]
 
     def __str__(self) -> str:
-        return str(self.parts[0].table)
+        return "\n".join([str(self.parts[0].table), *(f"note: {note}" for note in self.notes)])
 
     def save(self, path: str | os.PathLike[str], overwrite: bool = False) -> tuple[Path, Path]:
         """Write PATH.csv and PATH.html, which needs Matplotlib. Returns their paths."""

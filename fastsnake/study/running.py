@@ -1,5 +1,6 @@
 """Run methods on cases."""
 
+import pickle
 import sys
 import uuid
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -39,8 +40,8 @@ def run(
     Parameters
     ----------
     methods : dict by name
-        A function takes an image and an (n, 2) start, and returns a Contour, points or a mask. The others are
-        compared with the first.
+        A function takes an image and a start of (row, column) points, and returns a Contour, such points or a mask.
+        The others are compared with the first.
     cases, tuning_cases : iterables of Case
     trials : int
         The settings that each `Tunable` may try on `tuning_cases`. With 0 it takes the middle of its ranges.
@@ -69,6 +70,11 @@ def run(
     trials, seed = whole_number(trials, "trials", 0, 100_000), whole_number(seed, "seed", 0)
     cases = cases if isinstance(cases, Sequence) else list(cases)
     crew = Crew(workers, processes, scheduler).checked()
+    if processes:
+        try:
+            pickle.dumps(dict(methods))
+        except (pickle.PicklingError, AttributeError) as error:
+            raise TypeError(f"processes need functions defined at the top of a module, not lambdas: {error}") from None
     is_shown = sys.stderr.isatty() if progress is None else progress
     tunable = {name: each for name, each in methods.items() if isinstance(each, Tunable)}
     training = [case.prepared(seed) for case in tuning_cases] if tunable and trials else []
@@ -95,21 +101,21 @@ def run(
             name: partial(each.function, **settings[name]) if isinstance(each, Tunable) else each
             for name, each in methods.items()
         }
-        skipped = list[str]()
-        done = shown(pool.in_order(_tasks(cases, functions, seed, skipped)), len(cases), "Cases")
+        notes, taught = list(getattr(cases, "notes", ())), {case.identity for case in training}
+        done = shown(pool.in_order(_tasks(cases, functions, seed, taught, notes)), len(cases), "Cases")
         outcomes = [Outcome._make((*tag, _value(*pair))) for tag, *pair in done if tag]
     if not outcomes:
-        raise ValueError("there are no cases" + "".join(f" that can be used: {cause}" for cause in skipped[:1]))
+        raise ValueError("there are no cases" + "".join(f" to score. {note}" for note in notes[-1:]))
     facts = {
         "Seed": seed,
         "Workers": f"{pool.size}, {'on Dask' if scheduler else 'in processes' if processes else 'in threads'}",
     }
     facts["Tuning"] = f"{trials} trials a method, on {len(training)} other cases" if training else "none"
-    return Comparison(functions, settings, cases, outcomes, seed).report(title, facts, skipped, evolutions)
+    return Comparison(functions, settings, cases, outcomes, seed).report(title, facts, notes, evolutions)
 
 
 def _tasks(
-    cases: Sequence[Case], functions: dict[str, Function], seed: int, skipped: list[str]
+    cases: Sequence[Case], functions: dict[str, Function], seed: int, taught: set[int], notes: list[str]
 ) -> Iterator[tuple[Any, Task]]:
     token = uuid.uuid4().hex
     for index in range(len(cases)):
@@ -119,11 +125,15 @@ def _tasks(
                 raise TypeError(f"cases must be of the class Case, not {type(case).__name__}")
             name = f"{case.name}: "
             prepared: Prepared = case.prepared(seed)
+            if (identity := prepared.identity) in taught:
+                raise ValueError("it is among the tuning cases too")
         except ValueError as error:
-            skipped.append(f"{name}{error}")
+            notes.append(f"A case could not be used: {name}{error}")
             yield None, Done()
         else:
-            yield (index, case.name, case.group), partial(attempt_all, functions, prepared, token)
+            if len(prepared.truth.rings) > 1:
+                notes.append(f"The truth of {case.name} has {len(prepared.truth.rings)} pieces, which all count")
+            yield (index, case.name, case.group, identity), partial(attempt_all, functions, prepared, token)
 
 
 def _value(value: Any, error: Exception | None) -> Any:

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 
 from fastsnake.kernels.compiler import Floats
 from fastsnake.study.cases import Prepared
-from fastsnake.study.metrics import Region, Scores, compared
+from fastsnake.study.metrics import Region, Scores, compared, dice
+from fastsnake.study.shapes import filled
 
 Function = Callable[..., Any]
 FAILED = "failed"
@@ -23,6 +24,7 @@ class Trial(NamedTuple):
     seconds: float = 0.0
     error: str = ""
     rings: tuple[Floats, ...] = ()
+    looks_transposed: bool = False
 
 
 def attempt(function: Function, case: Prepared) -> Trial:
@@ -33,11 +35,13 @@ def attempt(function: Function, case: Prepared) -> Trial:
         result = function(image, start)
         seconds = time.perf_counter() - started
         found = Region.of(result, image.shape)
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         seconds = time.perf_counter() - started if seconds is None else seconds
         return Trial(Scores.worst(image.shape), FAILED, None, seconds, f"{type(error).__name__}: {error}")
     status, iterations = str(getattr(result, "status", "")), getattr(result, "iterations", None)
-    return Trial(compared(found, case.truth), status, iterations, seconds, "", tuple(found.rings))
+    scores = compared(found, case.truth)
+    swapped = dice(filled(found.rings[0][:, ::-1], image.shape), case.truth.mask)
+    return Trial(scores, status, iterations, seconds, "", tuple(found.rings), swapped > scores.dice + 0.2)
 
 
 def attempt_all(methods: Mapping[str, Function], case: Prepared, token: str) -> list[Trial]:

@@ -6,7 +6,6 @@ from functools import partial
 
 import numpy as np
 
-from fastsnake._inputs import real_number
 from fastsnake.study.cases import Prepared
 from fastsnake.study.trials import FAILED, Function, attempt
 
@@ -27,8 +26,11 @@ class Tunable:
     def __init__(self, function: Function, **ranges: tuple[float, float]) -> None:
         if not callable(function):
             raise TypeError(f"function must take an image and a start; not be {function!r}")
-        for name, (low, high) in ranges.items():
-            real_number(high, f"{name}'s high end", real_number(low, f"{name}'s low end", 1e-300, 1e300), 1e300)
+        for name, ends in ranges.items():
+            if np.shape(ends) != (2,) or not 0 < ends[0] <= ends[1] < math.inf:
+                raise ValueError(
+                    f"{name} must be a range (low, high) above 0, as it is searched on a log scale; not {ends}"
+                )
         self.function, self.ranges = function, ranges
 
     def setting_at(self, shares: Sequence[float]) -> Setting:

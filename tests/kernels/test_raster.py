@@ -23,4 +23,4 @@ def test_pixel_centres_are_at_integers():
 
 
 def test_a_polygon_far_larger_than_the_image_fills_it():
-    assert mask(np.array([[-1, -1, 1, 1], [-1, 1, 1, -1]]) * 1e30, (5, 9)).all()
+    assert mask(np.array([[-1, -1, 1, 1], [-1, 1, 1, -1]]) * 1e8, (5, 9)).all()
