@@ -99,7 +99,10 @@ def figures():
     (first, *warm), (_, *trivial) = Startup().setup_cache().values()
     rows = [
         ["The first process ever, to a contour and its mask", f"{first:.0f} s"],
-        *([f"`fastsnake warmup {part}`", f"{track_compile_time(part):.0f} s"] for part in ("refine", "")),
+        *(
+            [f"`fastsnake warmup {part}`".replace(" `", "`"), f"{track_compile_time(part):.0f} s"]
+            for part in ("refine", "")
+        ),
         ["Later processes", f"{min(warm):.2f} s; one that calls a trivial cached Numba function, {min(trivial):.2f} s"],
         [
             "The longest wait for a signal handler, on 6000 × 6000 noise",

@@ -106,7 +106,8 @@ def noise_level(plane: NDArray[Any]) -> float:
 def denoised(plane: Singles, method: str, noise: float) -> Singles:
     is_diffusion = method == "diffusion"
     limit = noise * (0.7 if is_diffusion else 1.0)
-    steps, out = 40 if is_diffusion else 60, np.empty_like(plane)
+    # Total variation is by then about as near the clean image as it gets.
+    steps, out = 40 if is_diffusion else 20, np.empty_like(plane)
     # Tiles stay in the cache. A step reaches one cell, so with that much margin they give the same result.
     for rows, columns in itertools.product(*(_tiles(size, steps) for size in plane.shape)):
         tile = plane[rows[0], columns[0]]

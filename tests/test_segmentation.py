@@ -319,7 +319,7 @@ def test_bad_arguments_are_named(arguments, message):
 
 @given(generators, prompts)
 def test_a_thin_rod_is_outlined_and_not_traced(rng, prompt):
-    truth = shapes.filled(scenes.ellipse((100, 100), (80, rng.uniform(4, 12)), rng.uniform(0, 7)), 200)
+    truth = shapes.filled(scenes.ellipse((100, 100), (80, rng.uniform(4, 12)), rng.uniform(0, 7)), (200, 200))
     assert dice_with(prompt, truth + rng.normal(0, 0.1, truth.shape), truth, rng) > 0.9
 
 
