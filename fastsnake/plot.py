@@ -47,7 +47,8 @@ class Backdrop:
         for curve, colour in zip(curves, itertools.cycle(colours)):
             # Pillow takes (x, y) and drops fractions, so its pixel centres are at halves.
             corners = (_path(curve)[:, ::-1] / self.skip + 0.5) * self._zoom
-            pen.line(corners.clip(-1e5, 1e5).ravel().tolist(), colour, width)
+            if corners.size:
+                pen.line(corners.clip(-1e5, 1e5).ravel().tolist(), colour, width)
         return picture
 
 

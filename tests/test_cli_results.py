@@ -62,6 +62,13 @@ def test_dicom_to_every_format_with_its_unit_and_without_its_patient():
     assert (row["minor_axis"], row["unit"]) == (pytest.approx(400, rel=0.02), "um")
 
 
+def test_a_blank_image_in_every_format():
+    Image.fromarray(0 * CELLS).save("blank.png")
+    result = run("segment", "blank.png", "-o", "out", "-f", ",".join(FORMAT_NAMES))
+    assert (result.exit_code, len(names_in("out")), "no ROI" in result.stderr) == (0, len(FORMATS) - 1, True)
+    assert table("out/measurements.csv")[0]["status"] == "no_object"
+
+
 def test_a_stack_needs_a_choice():
     tifffile.imwrite("a.ome.tif", np.array([[0 * CELLS, CELLS]] * 3), metadata={"axes": "ZCYX"})
     result = run("segment", "a.ome.tif")

@@ -71,23 +71,22 @@ class Window:
         return self.press(button)
 
 
-@pytest.fixture(scope="module")
-def shown(tmp_path_factory):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("NAPARI_CONFIG", str(tmp_path_factory.mktemp("napari") / "settings.yaml"))
-        viewer = pytest.importorskip("napari").Viewer()
-        viewer.window.resize(1300, 750)
-        yield Window(viewer)
-        viewer.close()
+@pytest.fixture
+def empty(tmp_path, monkeypatch):
+    """A window for each test: on Mesa, napari can crash when it draws shapes after a layer of them has been removed."""
+    monkeypatch.setenv("NAPARI_CONFIG", str(tmp_path / "settings.yaml"))
+    viewer = pytest.importorskip("napari").Viewer()
+    viewer.window.resize(1300, 750)
+    yield Window(viewer)
+    viewer.close()
 
 
 @pytest.fixture
-def window(shown):
-    shown.viewer.layers.clear()
-    shown.viewer.add_image(STACK, name="cells", scale=(1, 0.5, 0.25), translate=(0, 7, -3), units=("pixel", "um", "um"))
-    shown.viewer.dims.set_current_step(0, 2)
-    shown.settle()
-    return shown
+def window(empty):
+    empty.viewer.add_image(STACK, name="cells", scale=(1, 0.5, 0.25), translate=(0, 7, -3), units=("pixel", "um", "um"))
+    empty.viewer.dims.set_current_step(0, 2)
+    empty.settle()
+    return empty
 
 
 def assert_circle(corners, centre, radius):
@@ -151,13 +150,11 @@ def test_mistakes_are_explained_in_the_panel(window):
     assert "select a shape" in window.press("refine")
     window.press("prompt")
     assert "outside" in window.drag((-3, 20))
-    window.viewer.layers.clear()
-    assert "Open an image" in window.press("carry")
 
 
-def test_dicom_opens_with_its_scale(window, tmp_path):
+def test_dicom_opens_with_its_scale(empty, tmp_path):
+    assert "Open an image" in empty.press("carry")
     write_dicom(tmp_path / "a.dcm", np.int16(STACK[0]), PixelSpacing=[0.5, 0.25], RescaleSlope=1, RescaleIntercept=-9)
-    window.viewer.layers.clear()
-    (layer,) = window.viewer.open(tmp_path / "a.dcm", plugin="fastsnake")
+    (layer,) = empty.viewer.open(tmp_path / "a.dcm", plugin="fastsnake")
     assert (layer.scale.tolist(), str(layer.units[0])) == ([0.5, 0.25], "millimeter")
     np.testing.assert_array_equal(layer.data, np.int16(STACK[0]) - 9)
