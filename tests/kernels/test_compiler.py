@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -54,12 +55,15 @@ def test_kernels_run_with_nowhere_to_cache(copy):
     assert [python("-c", CROSSINGS, cwd=copy, **nowhere) for _ in range(2)] == ["compiling 2"] * 2
 
 
-@pytest.mark.parametrize(
-    "environment", [{"NUMBA_CPU_NAME": "generic"}, {"NUMBA_BOUNDSCHECK": "1"}], ids=["baseline CPU", "bounds checked"]
-)
-def test_vector_kernels_pass_when_built_another_way(environment):
+def test_vector_kernels_pass_for_a_baseline_cpu_and_with_bounds_checking():
     files = [
         f"tests/kernels/test_{name}.py"
         for name in ("nearest", "edges", "pyramid", "pixels", "anneal", "search_kernels", "snake_kernels")
     ]
-    assert " passed" in python("-m", "pytest", "-q", "-x", "-p", "no:cacheprovider", *files, cwd=ROOT, **environment)
+    command = "-m", "pytest", "-q", "-x", "-p", "no:cacheprovider", *files
+    with ThreadPoolExecutor() as pool:
+        runs = [
+            pool.submit(python, *command, cwd=ROOT, **each)
+            for each in ({"NUMBA_CPU_NAME": "generic"}, {"NUMBA_BOUNDSCHECK": "1"})
+        ]
+    assert all(" passed" in run.result() for run in runs)
