@@ -14,7 +14,7 @@ from fastsnake.study.tuning import Setting
 
 _LABELS = "Error rate", "Dice", "Hausdorff, px", "Mean distance, px", "Iterations", "Time, ms"
 _DICE, _ITERATIONS, _TIME = 1, 4, 5
-_RESAMPLES, _WORST, _MOST_NOTES = 2000, 4, 30
+_RESAMPLES, _WORST, _MOST_NOTES = 2000, 6, 30
 _FEWEST_OBJECTS = 5  # for an interval to mean much
 
 
@@ -197,8 +197,9 @@ class Comparison:
         ]
 
     def _worst(self, method: int) -> list[charts.Picture]:
-        pictures = []
-        for index in self._values[method, _DICE].argsort(kind="stable")[:_WORST]:
+        """Each object at most once."""
+        pictures, order = [], self._values[method, _DICE].argsort(kind="stable")
+        for index in order[np.sort(np.unique(self._objects[order], return_index=True)[1])[:_WORST]]:
             outcome = self._outcomes[index]
             trial, case = outcome.trials[method], self._cases[outcome.place].prepared(self._seed)
             pictures.append(

@@ -150,6 +150,7 @@ def built_in(
     )
     report.notes += notes
     report.facts |= {"Cases": ", ".join(map(str, folders)) or "generated", "Size": size or "all"}
+    report.facts |= {"Starts": ", ".join(kinds)} if folders or name != "polygons" else {}
     return report
 
 
