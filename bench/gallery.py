@@ -1,4 +1,4 @@
-"""Draw docs/gallery.jpg: `python -m bench.gallery`. The weights are not fitted on these pictures."""
+"""Draw the docs' pictures. The weights are not fitted on these pictures."""
 
 from pathlib import Path
 

@@ -126,6 +126,13 @@ def test_labels_come_back(name):
     assert fs.measure(outlines[0].on(IMAGE), IMAGE).mean_intensity == pytest.approx(100, abs=1)
 
 
+def test_black_is_the_background_whatever_its_index():
+    picture = Image.fromarray(np.uint8(np.indices(SHAPE)[1] >= 30))
+    picture.putpalette([255, 0, 0, 0, 0, 0])
+    picture.save("a.png")
+    assert fs.read_outlines("a.png")[0].points[:, 1].max() < 31
+
+
 def test_geojson_is_valid_and_counts_from_the_corner():
     fs.save("a.geojson", [RING, SMALL], IMAGE, pixel_size="2um")
     rows, columns = np.indices(SHAPE) + 0.5

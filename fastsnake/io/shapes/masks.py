@@ -24,7 +24,8 @@ def labels_in(plane: Plane) -> NDArray[Any]:
         return picture[..., -1] > picture[..., -1].max() / 2
     values = picture[..., 0] if picture.shape[2] == 1 else _numbered(picture[..., :3])
     is_paint = picture.shape[2] > 1 or plane.indices is not None  # whose background may be any colour
-    values = plane.indices if plane.indices is not None and picture.shape[2] > 1 else values
+    if plane.indices is not None and picture.shape[2] > 1 and values.max() > 1:  # more than one colour on black
+        values = plane.indices
     rim = np.concatenate([values[0], values[-1], values[:, 0], values[:, -1]])
     low, high = values.min(), values.max()
     if ((values == low) | (values == high)).all():
