@@ -1,5 +1,6 @@
 """Every public function, on odd shapes, types and values: it gives finite numbers, or a clear refusal."""
 
+import contextlib
 import dataclasses
 import tempfile
 from pathlib import Path
@@ -310,6 +311,15 @@ def test_finite_or_refused(name, data, image):
         assert ("fastsnake" in place.path.parts, "raise " in str(place.statement)) == (True, True), result
     else:
         assert_finite(result)
+
+
+@pytest.mark.parametrize("value", 10.0 ** np.arange(10, 22, 0.5))
+def test_a_pixel_near_overflow_on_the_curve(value):
+    image = np.float32(np.indices((13, 36)).sum(0) % 2)
+    for column in range(10, 27):
+        image[6, column - 1 : column + 1] = 0, value
+        with contextlib.suppress(ValueError):
+            assert_finite(fs.refine(image, fs.circle((6, 18), 5)))
 
 
 def test_no_function_is_left_out():

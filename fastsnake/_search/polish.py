@@ -22,6 +22,7 @@ _FINEST_STEP = 0.5  # px
 _MOST_POINTS = 20_000
 _SIGMA, _SPACING = 1.75, 1.5  # in steps; in σ
 _INK_BIAS = 0.15  # px outwards, so that pixels under the middle of a drawn line are inside
+_BRIGHTEST = 1e12
 
 
 def polish(finding: Finding, request: Request) -> tuple[Floats, bool, int]:
@@ -52,7 +53,10 @@ def _stage(finding: Finding, limits: Floats, points: Floats, step: float, state:
     # Interpolation and the polygon's chords both cut curves short. Looking that much further in makes up for it.
     places = origins + 0.25 * _curvature(origins)
     sample_normals(as_pixels(crop, view.offset, view.scale), crop.strides[2], places, steps, samples)
-    profiles, clarity = _profiles(np.einsum("ab,bnm->anm", view.mixing, samples), finding.is_ridge)
+    samples = np.einsum("ab,bnm->anm", view.mixing, samples)
+    # Far brighter than the view, and squares would overflow. These two also take out NaN.
+    np.fmin(np.fmax(samples, -_BRIGHTEST, samples), _BRIGHTEST, samples)
+    profiles, clarity = _profiles(samples, finding.is_ridge)
     # Where the frame cuts the object there is no edge to find.
     profiles[((origins < step - 0.5) | (origins > np.reshape(crop.shape[:2], (2, 1)) - 0.5 - step)).any(0)] = 0
 

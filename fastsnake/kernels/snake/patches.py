@@ -165,7 +165,7 @@ def _read_cells(scene: Scene, cell: int, top: int, left: int, channel: int, pack
 
 @section
 def _add_features(scene: Scene, patch: Singles) -> bool:
-    """Returns whether every value is finite."""
+    """Returns whether every value is finite, and far enough from overflow for the sums to come."""
     edge_layer, termination_layer, line_layer = scene.layers
     check = splat(0, LANES)
     for index in range(SIDE, AREA - SIDE - LANES, LANES):
@@ -185,7 +185,7 @@ def _add_features(scene: Scene, patch: Singles) -> bool:
                 bend = (above + below - here * 2) * across * across + (left + right - here * 2) * down * down
                 bend = (bend - mixed * down * across * 0.5) / (square + 1e-20)
                 termination += bend * bend
-        check += (edge + termination) * 0
+        check += (edge + termination) * 1e12 * 0
         for layer, feature in ((edge_layer, edge), (termination_layer, termination), (line_layer, line)):
             if layer:
                 store(patch, layer * AREA + index, feature)
