@@ -313,13 +313,12 @@ def test_finite_or_refused(name, data, image):
         assert_finite(result)
 
 
-@pytest.mark.parametrize("value", 10.0 ** np.arange(10, 22, 0.5))
-def test_a_pixel_near_overflow_on_the_curve(value):
-    image = np.float32(np.indices((13, 36)).sum(0) % 2)
-    for column in range(10, 27):
-        image[6, column - 1 : column + 1] = 0, value
+def test_a_pixel_near_overflow_anywhere():
+    for place in np.ndindex(13, 36):
+        image = np.float32(np.indices((13, 36)).sum(0) % 2)
+        image[place] = 1e20
         with contextlib.suppress(ValueError):
-            assert_finite(fs.refine(image, fs.circle((6, 18), 5)))
+            assert_finite(fs.refine(image, fs.circle((6.5, 18), 5, 20)))
 
 
 def test_no_function_is_left_out():
