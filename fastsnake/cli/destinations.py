@@ -35,7 +35,7 @@ class Destinations:
         """Each file, with its format."""
         planned = {path: format_of(path, self._forced, is_many) for path in self.files}
         for each in self._formats if self.folder else ():
-            if each != _TABLE and self.folder:
+            if each != _TABLE:
                 planned[self.in_folder(name, FORMATS[each].ending)] = each
         return planned
 
