@@ -1,14 +1,20 @@
-"""The kernels behind `measure`, `label_image` and the studies, beside their references."""
+"""The kernels behind masks, `measure`, `label_image`, gaps and the studies, beside their references."""
 
 from functools import partial
 
 import numpy as np
 
 import fastsnake as fs
-from fastsnake import measurements
-from fastsnake.kernels.regions.moments import moments
+from fastsnake.core import masks
+from fastsnake.core.rings import Shape
+from fastsnake.kernels.geometry import moments
+from fastsnake.kernels.image import gaps
 from fastsnake.kernels.study.window import window_moments
-from fastsnake.reference.regions import moments as reference_moments
+from fastsnake.reference import planes as reference_planes
+from fastsnake.reference.geometry import borders as reference_borders
+from fastsnake.reference.geometry import moments as reference_moments
+from fastsnake.reference.geometry import sweep as reference_sweep
+from fastsnake.reference.image import gaps as reference_gaps
 from fastsnake.reference.regions import runs as reference_runs
 from fastsnake.reference.study import window as reference_window
 
@@ -18,19 +24,67 @@ def _contour(rng):
     return fs.Contour(rng.uniform(-9, np.add(shape, 9), (rng.integers(3, 20), 2)), shape, fs.Status.CONVERGED, 0)
 
 
-def polygon_moments(rng):
-    given, out = (
-        (rng.normal(0, 3, (2, rng.integers(2, 90))), bool(rng.integers(2)), *rng.uniform(0.1, 2, 2)),
-        np.empty(9),
+def transposing(rng):
+    points = rng.normal(0, 3, (rng.integers(1, 90), 2))
+    out = np.empty(points.shape[::-1])
+    return lambda: np.append(moments.transposed_bounds(points, out), out), lambda: np.append(
+        *reference_moments.transposed_bounds(points)[::-1]
     )
-    return lambda: moments(*given, out) or out, partial(reference_moments.moments, *given)
+
+
+def ring_moments(rng):
+    given = rng.normal(0, 3, (2, rng.integers(2, 90))), tuple(rng.normal(0, 1, 2))
+    return lambda: np.divide(moments.ring_moments(*given)[0], moments.DIVISORS), partial(
+        reference_moments.ring_moments, *given
+    )
+
+
+def length_moments(rng):
+    given = rng.normal(0, 3, (2, rng.integers(2, 90))), bool(rng.integers(2)), *rng.uniform(0.1, 2, 2)
+    return partial(moments.length_moments, *given), partial(reference_moments.length_moments, *given)
+
+
+def even_odd_moments(rng):
+    """Whole coordinates make sides overlap, and corners lie on sides."""
+    rings = [rng.uniform(0, 8, (rng.integers(3, 9), 2)).round(rng.choice([0, 9])) for _ in range(rng.integers(2, 4))]
+    shape = Shape.of(rings + rings[: rng.integers(2)])
+    return lambda: np.divide(shape.moments()[0], moments.DIVISORS), partial(
+        reference_sweep.even_odd_moments, shape.rings, shape.middle
+    )
+
+
+def following_borders(rng):
+    mask = reference_planes.blur(rng.normal(size=rng.integers(4, 40, 2)), 1, 3) > 0
+    mask[0, 0] = True
+
+    def kernel():
+        pieces = masks.pieces_in(masks.runs_of(mask, "mask"), "mask")
+        return np.concatenate([np.unique(np.concatenate(piece.rings), axis=0) for piece in pieces])
+
+    return kernel, lambda: np.concatenate(reference_borders.follow_borders(mask))
+
+
+def pulling(rng):
+    fine = rng.random((2, *rng.integers(1, 90, 2)), np.float32)
+    coarse = np.empty((2, *((size + 1) // 2 for size in fine.shape[1:])), np.float32)
+    return lambda: gaps.pull(fine, 0, coarse.shape[1], coarse) or coarse, partial(reference_gaps.pull, fine)
+
+
+def pushing(rng):
+    fine = rng.random((2, *rng.integers(1, 90, 2)), np.float32)
+    coarse = rng.random([(size + 1) // 2 for size in fine.shape[1:]], np.float32)
+    return lambda: gaps.push(coarse, 0, fine.shape[1], out := fine.copy()) or out[0], partial(
+        reference_gaps.push, coarse, fine, gaps.TRUSTED
+    )
 
 
 def summing_runs(rng):
     contour = _contour(rng)
-    image = rng.integers(0, 200, (*contour.shape, rng.choice([1, 3])), np.uint8).astype(rng.choice(["u1", "i2", "f8"]))
+    image = rng.integers(0, 200, (*contour.shape, rng.integers(1, 7)), np.uint8).astype(rng.choice(["u1", "i2", "f8"]))
     image = (image, np.asfortranarray(image), image[..., ::-1])[rng.integers(3)]
-    return partial(measurements._sum_inside, contour, image), lambda: reference_runs.sum_runs(contour.mask(), image)
+    return lambda: np.array(fs.measure(contour, image).channel_means, float), lambda: reference_runs.channel_means(
+        contour.mask(), image
+    )
 
 
 def painting_runs(rng):
@@ -50,4 +104,12 @@ def nearest_pixels(rng):
 
 
 # With the largest difference allowed.
-PAIRS = {polygon_moments: 1e-8, summing_runs: 0, painting_runs: 0, nearest_pixels: 1e-9}
+PAIRS = {
+    **dict.fromkeys(
+        [transposing, ring_moments, length_moments, even_odd_moments, following_borders, summing_runs], 1e-8
+    ),
+    pulling: 1e-6,
+    pushing: 1e-6,
+    painting_runs: 0,
+    nearest_pixels: 1e-9,
+}

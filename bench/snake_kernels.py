@@ -12,8 +12,6 @@ from fastsnake.kernels.snake import curve, forces, model, outcome, outset, patch
 from fastsnake.reference import curves as reference_curves
 from fastsnake.reference import loops as reference_loops
 from fastsnake.reference import multigrid as reference_multigrid
-from fastsnake.reference import planes as reference_planes
-from fastsnake.reference import trace as reference_trace
 from fastsnake.reference.snake import curve as reference_curve
 from fastsnake.reference.snake import forces as reference_forces
 from fastsnake.reference.snake import outcome as reference_outcome
@@ -182,15 +180,6 @@ def undoing_shrinkage(rng):
     return kernel, lambda: reference_curve.undo_shrinkage(rows, *arguments)
 
 
-def tracing_a_mask(rng):
-    mask = reference_planes.blur(rng.normal(size=rng.integers(4, 40, 2)), 1, 3) > 0
-    mask[0, 0] = True
-    return (
-        lambda: np.unique(outlines.start_points(mask, mask.shape, None)[0].T, axis=0),
-        lambda: np.unique(reference_trace.trace_largest(mask - 0.5), axis=0),
-    )
-
-
 def multigrid_cycle(rng):
     holds, rhs = rng.random((2, *rng.integers(3, 90, 2)), np.float32)
     holds, rhs = 9 * holds**30 + np.float32(0.01), rhs - np.float32(0.5)
@@ -237,7 +226,6 @@ PAIRS = {
     untangling: 1e-7,
     finding_normals: 1e-12,
     undoing_shrinkage: 1e-12,
-    tracing_a_mask: 0,
     multigrid_cycle: 1e-4,
     sampling_the_span: 0,
     seeking_structure: 0,

@@ -116,7 +116,8 @@ def distances(rng):
     points = shapes.random_outline(rng.choice(shapes.KINDS), rng, 60).T.copy() / 2
 
     def kernel():
-        distance.fill_distances(points, out := np.full((30, 33), np.inf, np.float32))
+        distance.mark_distances(points, out := np.full((30, 33), np.inf, np.float32))
+        distance.spread_distances(out)
         return out
 
     return kernel, lambda: reference_distance.fill_distances(points, (30, 33))

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from fastsnake.contour import Status as Status
     from fastsnake.contour import Step as Step
     from fastsnake.contours import Contours as Contours
+    from fastsnake.core.units import PixelSize as PixelSize
     from fastsnake.denoising import denoise as denoise
     from fastsnake.forces import Forces as Forces
     from fastsnake.io.images import read_frames as read_frames
@@ -28,7 +29,6 @@ if TYPE_CHECKING:
     from fastsnake.maps import edge_map as edge_map
     from fastsnake.measurements import Measurements as Measurements
     from fastsnake.measurements import measure as measure
-    from fastsnake.plane import PixelSize as PixelSize
     from fastsnake.plane import Plane as Plane
     from fastsnake.refinement import Refiner as Refiner
     from fastsnake.refinement import refine as refine
@@ -53,7 +53,7 @@ _HOMES = {
     "Outcome": "batches",
     "Outline": "io.shapes.outline",
     "PaperSchedule": "schedule",
-    "PixelSize": "plane",
+    "PixelSize": "core.units",
     "Plane": "plane",
     "Refiner": "refinement",
     "Segmenter": "segmentation",

@@ -1,5 +1,6 @@
 """Check what users pass in, and hand it to kernels in the one form each is compiled for."""
 
+import math
 import numbers
 import operator
 import os
@@ -22,6 +23,7 @@ MAX_PIXELS = 1 << 30
 # Python sees Ctrl-C only between kernel calls. A unit of work is about a nanosecond.
 WORK_PER_CALL = 5_000_000
 
+_CACHED_VALUES = 1 << 17  # few enough to be in the cache for a second pass
 _FLOAT64 = np.dtype(np.float64)
 _KINDS = {dtype: kind for kind, dtype in enumerate(DTYPES)}
 
@@ -127,18 +129,18 @@ def one_of(value: str, name: str, choices: tuple[str, ...]) -> str:
 
 
 def as_image(values: ArrayLike, name: str, colour: bool) -> NDArray[Any]:
-    """A 2-D array, or with `colour` a 3-D one too, in a dtype that kernels read. Values are not looked at."""
-    return readable(_checked_image(values, name, colour))
+    """For a map or the like, which has no gaps: 2-D, or with `colour` 3-D too, in a dtype that kernels read."""
+    return readable(checked_image(values, name, 4 if colour else 0))
 
 
-def _checked_image(values: ArrayLike, name: str, colour: bool) -> NDArray[Any]:
+def checked_image(values: ArrayLike, name: str, most_channels: int) -> NDArray[Any]:
     if getattr(values, "mode", None) in ("P", "PA"):
         raise TypeError(f"{name} is a palette picture, whose numbers are not brightness; use its .convert('RGB')")
     if isinstance(values, str | os.PathLike):
         raise TypeError(f"{name} must be an array, not {type(values).__name__}; load a file with read_image")
     image = as_real(values, name)
-    if not (image.ndim == 2 or (colour and image.ndim == 3 and 1 <= image.shape[2] <= 4)):
-        wanted = "(rows, columns)" + (" or (rows, columns, 1 to 4 channels)" if colour else "")
+    if not (image.ndim == 2 or (image.ndim == 3 and 1 <= image.shape[2] <= most_channels)):
+        wanted = "(rows, columns)" + f" or (rows, columns, 1 to {most_channels} channels)" * bool(most_channels)
         raise ValueError(f"{name} has shape {image.shape}; it must be {wanted}")
     height, width = image.shape[:2]
     if min(height, width) < MIN_SIDE:
@@ -162,14 +164,6 @@ def readable(image: NDArray[Any]) -> NDArray[Any]:
 def require_within_limits(height: int, width: int, name: str) -> None:
     if max(height, width) > MAX_SIDE or height * width > MAX_PIXELS:
         raise ValueError(f"{name} is {height} x {width}; the limits are {MAX_SIDE:,} a side and {MAX_PIXELS:,} pixels")
-
-
-def as_image_of(values: ArrayLike, shape: tuple[int, int]) -> NDArray[Any]:
-    """The image that a result of this shape belongs to."""
-    image = _checked_image(values, "image", colour=True)
-    if image.shape[:2] != shape:
-        raise ValueError(f"image has shape {image.shape}, but the contour belongs to one of {shape}")
-    return image
 
 
 def read_only_bytes(array: NDArray[Any]) -> tuple[Bytes, int]:
@@ -208,16 +202,24 @@ def row_slices(first: int, end: int, work_per_row: float) -> Iterator[tuple[int,
         yield top, min(top + step, end)
 
 
+def extremes(image: NDArray[Any]) -> tuple[float, float]:
+    """The exact smallest and largest values; both are NaN if any is."""
+    low, high = math.inf, -math.inf
+    # NumPy is ten times slower on BGR seen as RGB, and on slices across the order in memory.
+    image = image[..., :: -1 if image.strides[-1] < 0 else 1]
+    image = image.swapaxes(0, 1) if is_column_major(image) else image
+    for top, bottom in row_slices(0, len(image), image[0].size * WORK_PER_CALL / _CACHED_VALUES):
+        low, high = min(float(image[top:bottom].min()), low), max(float(image[top:bottom].max()), high)
+        if math.isnan(low):
+            break
+    return low, high
+
+
 def value_range(image: NDArray[Any], name: str, corner: tuple[int, int] = (0, 0)) -> tuple[float, float]:
-    """The exact smallest and largest values, or an error that names the first pixel that is not finite."""
-    low, high = np.inf, -np.inf
-    for top, bottom in row_slices(0, len(image), image[0].size):
-        # NumPy is ten times slower on BGR seen as RGB.
-        rows = image[top:bottom, ..., :: -1 if image.strides[-1] < 0 else 1]
-        extremes = float(rows.min()), float(rows.max())
-        if not np.isfinite(extremes).all():
-            require_finite(image[top:bottom], name, (corner[0] + top, corner[1]))
-        low, high = min(low, extremes[0]), max(high, extremes[1])
+    """The `extremes`, or an error that names the first pixel that is not finite."""
+    low, high = extremes(image)
+    if not (math.isfinite(low) and math.isfinite(high)):
+        require_finite(image, name, corner)
     return low, high
 
 

@@ -91,18 +91,6 @@ class Flow:
         return self._grid(out)
 
 
-def noise_level(plane: NDArray[Any]) -> float:
-    """The standard deviation of white noise that would give the plane's median mixed difference."""
-    rows, columns = (slice(0, size - 1, 1 + size // 256) for size in plane.shape)
-    mixed = (
-        plane[:-1, :-1][rows, columns]
-        - plane[1:, :-1][rows, columns]
-        - plane[:-1, 1:][rows, columns]
-        + plane[1:, 1:][rows, columns]
-    )
-    return float(np.median(np.abs(mixed))) / 1.349
-
-
 def denoised(plane: Singles, method: str, noise: float) -> Singles:
     is_diffusion = method == "diffusion"
     limit = noise * (0.7 if is_diffusion else 1.0)

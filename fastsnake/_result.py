@@ -9,9 +9,9 @@ from types import MappingProxyType
 from typing import Any, TypeVar
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from fastsnake._inputs import as_image_of
+from fastsnake.core.gaps import Image
 
 _Result = TypeVar("_Result", bound="Result")
 
@@ -64,7 +64,7 @@ class Result:
         from fastsnake import plot
 
         ax = ax or plot.current_axes()
-        shown = as_image_of(image, self.shape) if image is not None else None if ax.images else self._image()
+        shown = Image.of_result(image, self.shape) if image is not None else None if ax.images else self._image()
         plot.on_axes(self._curves(), self.shape, shown, ax, style)
         return ax
 
@@ -75,9 +75,15 @@ class Result:
         tag = f'<img src="data:image/png;base64,{picture.decode()}" style="max-height:24em" alt="The outline">'
         return {"image/png": picture.decode(), "text/html": f"{tag}<pre>{html.escape(repr(self))}</pre>"}
 
-    def _image(self) -> NDArray[Any] | None:
+    def _image(self) -> Image | None:
         image = _IMAGES.get(self, lambda: None)()
-        return None if image is None else as_image_of(image, self.shape)
+        return None if image is None else Image.of_result(image, self.shape)
+
+    def _same_origin(self, result: _Result) -> _Result:
+        if self in _IMAGES:
+            _IMAGES[result] = _IMAGES[self]
+        vars(result)["settings"] = dict(self.settings)
+        return result
 
     def _curves(self) -> Sequence[Any]:
         return [self]

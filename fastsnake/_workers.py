@@ -142,22 +142,34 @@ class _Cluster(_Pool):
         except OSError:
             raise ConnectionError(f"no Dask scheduler answers at {scheduler}; start one with: dask scheduler") from None
         self.size, self._counted_at, self._staffed_at = 1, 0.0, time.monotonic()
+        self._tasks: dict[Any, Callable[[], Any]] = {}  # by the futures that are in hand
 
     def submit(self, task: Callable[[], Any]) -> Any:
         self._count_workers()
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")  # which is the image
-            return self._client.submit(_attempt, task, pure=False)
+            future = self._client.submit(_attempt, task, pure=False)
+        self._tasks[future] = task
+        return future
 
     def outcome(self, future: Any) -> Done:
-        """Dask gives a dead worker's tasks to the others, until one task has been at several deaths."""
+        """Dask gives up on every task that a worker held at several deaths, so the blame is settled by a try alone."""
+        task, done = self._tasks.pop(future), self._awaited(future)
+        if done is None:
+            for other in self._tasks:
+                self._awaited(other)
+            self._tasks.pop(alone := self.submit(task))
+            done = self._awaited(alone)
+        return done or Done(error=RuntimeError("every worker that tried it died, perhaps for want of memory"))
+
+    def _awaited(self, future: Any) -> Done | None:
         while True:
             try:
                 return future.result(timeout=1)
             except TimeoutError:
                 self._count_workers()
             except self._killed:
-                return Done(error=RuntimeError("every worker that tried it died, perhaps for want of memory"))
+                return None
             except futures.CancelledError:
                 raise ConnectionError("the Dask scheduler has gone, or has cancelled the work") from None
 

@@ -12,8 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsnake._workers import Crew, Done, Task, in_order, with_progress
-from fastsnake.io.images import Contents, Source, read_image
+from fastsnake.io.images import Contents, Source, read_plane
 from fastsnake.io.stacks.axes import Channel, Frame
+from fastsnake.measurements import PLANE_IN_HAND
 from fastsnake.segmentation import segment
 
 
@@ -46,7 +47,8 @@ def batch(
     ----------
     images : iterable of paths or arrays
     function : callable
-        Is given an image's pixels. Set options with `functools.partial`.
+        Is given an image's pixels; with those of a file, `measure` and `save` use its own values and pixel size.
+        Set options with `functools.partial`.
     frame, channel : optional
         Of each file, as for `read_plane`.
     workers : int, optional
@@ -97,4 +99,8 @@ def file_task(work: Callable[[Source], Any], path: str | os.PathLike[str], is_re
 
 
 def _on_file(function: Callable[[NDArray[Any]], Any], frame: Frame, channel: Channel, source: Source) -> Any:
-    return function(read_image(source, frame=frame, channel=channel))
+    token = PLANE_IN_HAND.set(plane := read_plane(source, frame=frame, channel=channel))
+    try:
+        return function(plane.pixels)
+    finally:
+        PLANE_IN_HAND.reset(token)

@@ -1,20 +1,20 @@
 """The result of a run."""
 
-from dataclasses import dataclass
+import dataclasses
+from collections.abc import Sequence
 from enum import StrEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsnake._inputs import as_floats, row_slices
+from fastsnake._inputs import row_slices
 from fastsnake._result import Result
+from fastsnake.core.rings import Shape, geometry_of, without_holes
 from fastsnake.kernels.compiler import Bytes, Floats
-from fastsnake.kernels.curves import curve_length, measure
+from fastsnake.kernels.curves import curve_length
 from fastsnake.kernels.raster import fill_rows, mark_crossings
 from fastsnake.kernels.regions.runs import WORD
-
-_FARTHEST = 10**9
 
 
 class Status(StrEnum):
@@ -35,7 +35,7 @@ class Status(StrEnum):
     LOST = "lost"
     """A tracker's object is not in sight."""
     UNPOLISHED = "unpolished"
-    """A runner-up of `segment`, which got no last pass; or a mask's outline, which found no boundary close by."""
+    """A runner-up of `segment`, which got no last pass; or an outline, or a ring of it, left as it was given."""
 
 
 class Step(NamedTuple):
@@ -46,14 +46,16 @@ class Step(NamedTuple):
     energy: float
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclasses.dataclass(frozen=True, eq=False, repr=False)
 class Contour(Result):
     """An outline, or from `refine` also an open curve.
+
+    It may have holes and several pieces. A place is inside if it is inside an odd number of its `rings`.
 
     Attributes
     ----------
     points : (n, 2) float64 array
-        (row, column), with pixel centres at integers. The first point is not repeated.
+        The first ring, as (row, column) with pixel centres at integers. The first point is not repeated.
     shape : (int, int)
         The image's height and width.
     status : Status
@@ -67,6 +69,10 @@ class Contour(Result):
     closed : bool
     uncertainty : (n,) float64 array or None
         From `refine`'s "gaussian" method: a relative score for each point, high where the image holds it weakly.
+    other_rings : tuple of (n, 2) float64 arrays
+        Its holes and further pieces.
+    name, classification : str
+        Those of the shape that it came from, if any. Files keep them.
     settings : dict
         From `segment`, `refine` and `align`: the function's name and arguments.
     """
@@ -80,53 +86,110 @@ class Contour(Result):
     runners_up: tuple["Contour", ...] = ()
     closed: bool = True
     uncertainty: Floats | None = None
+    other_rings: tuple[Floats, ...] = ()
+    name: str = ""
+    classification: str = ""
+
+    @property
+    def rings(self) -> tuple[Floats, ...]:
+        """`points`, and then each hole and further piece. Empty if there are no points."""
+        return (self.points, *self.other_rings) if len(self.points) else ()
 
     @property
     def area(self) -> float:
-        """The polygon's area in square pixels; 0 if it is open."""
-        return abs(measure(self._by_axis())[1]) if self.closed else 0.0
+        """Of what is inside, in square pixels; 0 if it is open."""
+        return self._checked().area if self.closed else 0.0
 
     @property
     def perimeter(self) -> float:
-        """The polygon's length in pixels."""
-        return curve_length(self._by_axis(), self.closed)
+        """The length of all its rings, in pixels."""
+        return sum((curve_length(ring, self.closed) for ring in self._checked().rings), 0.0)
 
     def mask(self) -> NDArray[np.bool_]:
         """True at the pixels whose centres lie inside."""
-        return _filled(self._ring(), self.shape).view(bool)
+        return _rasterised(self._checked().rings, self.shape, self.closed).view(bool)
 
-    def _cropped_mask(self) -> tuple[int, int, Bytes]:
-        """The top and left of the window around it, and the mask within that, padded to whole words."""
-        points, (height, width) = self._ring(), self.shape
-        lows, highs = (points.min(1).tolist(), points.max(1).tolist()) if points.size else ((0, 0), (0, 0))
-        top, left = min(max(int(lows[0]), 0), height), min(max(int(lows[1]), 0), width)
-        rows, columns = max(min(int(highs[0]) + 1, height) - top, 0), max(min(int(highs[1]) + 1, width) - left, 0)
-        points -= ((top,), (left,))
-        mask = _filled(points, (rows, columns + -columns % WORD))
-        mask[:, columns:] = 0
-        return top, left, mask
+    def filled(self) -> "Contour":
+        """The same result without its holes.
 
-    def _ring(self) -> Floats:
-        if not self.closed:
-            raise ValueError("an open curve has no inside, and so no mask; use its points")
-        return self._by_axis()
+        >>> from fastsnake import box
+        >>> frame = Contour(box(0, 0, 8, 8), (9, 9), Status.UNPOLISHED, 0, other_rings=(box(2, 2, 6, 6),))
+        >>> frame.area, frame.filled().area
+        (48.0, 64.0)
+        """
+        rings = without_holes([ring.T for ring in self._checked().rings]) if self.closed else []
+        if not rings:
+            return self
+        return self._same_origin(
+            self._with_rings([self.points if np.array_equal(ring, self.points) else ring.copy() for ring in rings])
+        )
 
-    def _by_axis(self) -> Floats:
-        points = as_floats(self.points, "points")
-        if points.ndim != 2 or points.shape[1] != 2:
-            raise ValueError(f"points has shape {points.shape}; it must be (n, 2)")
-        if not np.abs(points).max(initial=0) <= _FARTHEST:
-            raise ValueError(f"points must be finite, and within {_FARTHEST:,} pixels of the origin")
-        return points.T.copy()
+    @property
+    def __geo_interface__(self) -> dict[str, Any]:
+        """For Shapely and the like: a GeoJSON geometry, as (x, y) from the top left corner of the first pixel."""
+        return geometry_of([ring[::-1].T + 0.5 for ring in self._checked().rings], self.closed)
+
+    def _with_rings(self, rings: Sequence[Floats], **changes: Any) -> "Contour":
+        points = rings[0] if rings else np.empty((0, 2))
+        uncertainty = self.uncertainty if points is self.points else None
+        return dataclasses.replace(
+            self, points=points, other_rings=tuple(rings[1:]), uncertainty=uncertainty, **changes
+        )
+
+    def _named_as(self, origin: Any) -> "Contour":
+        """Of a result, or of a shape from a file."""
+        name, classification = origin.name, origin.classification
+        return dataclasses.replace(self, name=name, classification=classification) if name or classification else self
+
+    def _moved(self, corner: NDArray[Any], shape: tuple[int, ...]) -> "Contour":
+        """From a window that starts at this corner, into its image."""
+        return dataclasses.replace(
+            self,
+            points=self.points + corner,
+            shape=(shape[0], shape[1]),
+            history=tuple(step._replace(points=step.points + corner) for step in self.history),
+            runners_up=tuple(each._moved(corner, shape) for each in self.runners_up),
+            other_rings=tuple(ring + corner for ring in self.other_rings),
+        )
+
+    def _checked(self) -> Shape:
+        return Shape.of((self.points, *self.other_rings))
 
     def __repr__(self) -> str:
         size = f"area {self.area:.1f}" if self.closed else f"open, length {self.perimeter:.1f}"
-        return f"<Contour: {len(self.points)} points, {size}, {self.status}>"
+        rings = f" in {len(self.rings)} rings" * bool(self.other_rings)
+        return f"<Contour: {sum(map(len, self.rings))} points{rings}, {size}, {self.status}>"
 
 
-def _filled(points: Floats, shape: tuple[int, int]) -> Bytes:
+def as_drawn(rings: Sequence[Floats], shape: tuple[int, ...], closed: bool = True) -> Contour:
+    points = rings[0] if rings else np.empty((0, 2))
+    return Contour(points, (shape[0], shape[1]), Status.UNPOLISHED, 0, closed=closed, other_rings=tuple(rings[1:]))
+
+
+def cropped_mask(outline: Shape, shape: tuple[int, int], closed: bool) -> tuple[int, int, Bytes]:
+    """The top and left of the window around it, and the mask within that, padded to whole words."""
+    (top, left, bottom, right), (height, width) = map(int, outline.bounds), shape
+    top, left = min(max(top, 0), height), min(max(left, 0), width)
+    rows, columns = max(min(bottom + 1, height) - top, 0), max(min(right + 1, width) - left, 0)
+    corner = np.array([[top], [left]], float)
+    mask = _rasterised([ring - corner for ring in outline.rings], (rows, columns + -columns % WORD), closed)
+    mask[:, columns:] = 0
+    return top, left, mask
+
+
+def _rasterised(rings: Sequence[Floats], shape: tuple[int, int], closed: bool) -> Bytes:
+    if not closed:
+        raise ValueError("an open curve has no inside, and so no mask; use its points")
     mask = np.zeros(shape, np.uint8)
-    top, bottom, left, right = mark_crossings(points, mask)
+    top, bottom, left, right = shape[0], 0, shape[1], 0
+    for ring in rings:
+        marked = mark_crossings(ring, mask)
+        top, bottom, left, right = (
+            min(top, marked[0]),
+            max(bottom, marked[1]),
+            min(left, marked[2]),
+            max(right, marked[3]),
+        )
     for first, end in row_slices(top + 1, bottom, shape[1] or 1):
         fill_rows(mask, first, end, left, right)
     return mask

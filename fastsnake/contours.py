@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from fastsnake._inputs import row_slices
 from fastsnake._result import Result
-from fastsnake.contour import Contour
+from fastsnake.contour import Contour, cropped_mask
 from fastsnake.kernels.regions.runs import WORD, paint_runs
 
 
@@ -34,12 +34,17 @@ class Contours(Result, Sequence[Contour]):
         """Each contour's label at the pixels inside it, and elsewhere 0. It is int32 unless a label needs more."""
         return self._painted(np.int32 if max(self.labels, default=0) < 2**31 else np.int64, self.labels)
 
+    @property
+    def __geo_interface__(self) -> dict[str, Any]:
+        """A GeoJSON collection of each contour's geometry, in order."""
+        return {"type": "GeometryCollection", "geometries": [contour.__geo_interface__ for contour in self]}
+
     def _painted(self, dtype: Any, values: Sequence[int]) -> NDArray[Any]:
         image = np.zeros(self.shape, dtype)
         pairs, size = list(zip(self._contours, values, strict=True)), image.itemsize
-        # One that lies in a hole of another is the smaller.
+        # Outlines that were not found together may overlap, and the smaller should show.
         for contour, value in sorted(pairs, key=lambda pair: -pair[0].area) if len(pairs) > 1 else pairs:
-            top, left, mask = contour._cropped_mask()
+            top, left, mask = cropped_mask(contour._checked(), contour.shape, contour.closed)
             pattern = np.array([value] * (WORD // size), dtype).view(np.uint64)
             for first, end in row_slices(0, len(mask), mask.shape[1] or 1):
                 paint_runs(mask[first:end], image[top + first : top + end].view(np.uint8), left, size, pattern)

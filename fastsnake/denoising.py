@@ -7,8 +7,9 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fastsnake._inputs import as_image, one_of, real_number, value_range
-from fastsnake._planes import DENOISERS, denoised, noise_level
+from fastsnake._inputs import one_of, real_number, value_range
+from fastsnake._planes import DENOISERS, denoised
+from fastsnake.core.gaps import Image, masked, noise_level
 from fastsnake.kernels.compiler import Singles
 
 _LARGEST = 1e37
@@ -31,6 +32,7 @@ def denoise(image: ArrayLike, method: Literal["tv", "diffusion"] = "tv", noise: 
     Returns
     -------
     float32 array of the image's shape, in its units
+        It is a masked array if some pixels are not image.
 
     Examples
     --------
@@ -39,7 +41,7 @@ def denoise(image: ArrayLike, method: Literal["tv", "diffusion"] = "tv", noise: 
     >>> bool(np.std(denoise(noisy) - clean) < 0.1)
     True
     """
-    checked = as_image(image, "image", colour=True)
+    checked, hidden = Image.of(image).require_seen()
     one_of(method, "method", DENOISERS)
     if noise is not None:
         noise = real_number(noise, "noise", 0, _LARGEST)
@@ -52,6 +54,6 @@ def denoise(image: ArrayLike, method: Literal["tv", "diffusion"] = "tv", noise: 
     out = np.empty(channels.shape, np.float32)
     for channel in range(channels.shape[2]):
         plane = (np.subtract(channels[..., channel], low, dtype=np.float64) / span).astype(np.float32)
-        level = noise_level(plane) if noise is None else min(noise / span, 1e6)
+        level = noise_level(plane, hidden) if noise is None else min(noise / span, 1e6)
         out[..., channel] = denoised(plane, method, level) * span + low
-    return out.reshape(checked.shape)
+    return out.reshape(checked.shape) if hidden is None else masked(out.reshape(checked.shape), hidden)

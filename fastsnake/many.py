@@ -2,31 +2,41 @@
 
 from __future__ import annotations  # keeps the signatures in help() short
 
-import dataclasses
+import itertools
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fastsnake._inputs import as_floats, as_image, require_finite_image
+from fastsnake._inputs import as_floats
 from fastsnake._many import finding
 from fastsnake._many.borders import Claim, separated
-from fastsnake._many.labels import outlines_of
+from fastsnake._many.labels import objects_of
 from fastsnake._result import with_origin
 from fastsnake._reuse import options_of
 from fastsnake._search.aligner import Aligner
 from fastsnake._search.plan import Request
 from fastsnake._search.prompts import Options
 from fastsnake._search.search import Search
+from fastsnake._search.visible import visible_part
 from fastsnake.contour import Contour, Status
 from fastsnake.contours import Contours
+from fastsnake.core.gaps import Image, Mask
+from fastsnake.core.rings import Rings
 from fastsnake.kernels.compiler import Floats
 from fastsnake.refinement import Refiner
 from fastsnake.segmentation import segment
 
 MAX_PROMPTS = 100_000
 _MASK_REACH = 4.0  # px
+
+
+class _Piece(NamedTuple):
+    number: int  # of its object
+    label: int
+    contour: Contour
+    claim: Claim
 
 
 def segment_many(
@@ -54,7 +64,8 @@ def segment_many(
     Returns
     -------
     Contours
-        One for each prompt, in order; or for each piece of each label, by rising label.
+        One for each prompt, in order; or for each label, in rising order, with its holes. A label that has several
+        pieces of 9 pixels or more, such as a plain mask of many cells, gives one for each piece.
 
     Examples
     --------
@@ -66,37 +77,44 @@ def segment_many(
     """
     if (labels is None) == (points is None and boxes is None):
         raise ValueError("say where the objects are with points, boxes or both; or else with labels")
-    pixels = as_image(image, "image", colour=True)
+    pixels, hidden = Image.of(image).require_seen()
     shape = pixels.shape[0], pixels.shape[1]
-    require_finite_image(pixels, "image")
-    found = list(_prompted(pixels, points, boxes, options) if labels is None else _labelled(pixels, labels, options))
-    claims = {index: claim for index, (_, contour, claim) in enumerate(found) if len(contour.points)}
-    contours = [contour for _, contour, _ in found]
-    for index, outline in zip(claims, separated(list(claims.values()), shape), strict=True):
-        if outline is None:
-            contours[index] = Contour(np.empty((0, 2)), shape, Status.COLLAPSED, contours[index].iterations)
-        elif outline is not claims[index].outline:
-            contours[index] = dataclasses.replace(contours[index], points=outline.T.copy(), uncertainty=None)
-    result = Contours(tuple(contours), tuple(label for label, _, _ in found), shape)
+    found = list(
+        _prompted(pixels, hidden, points, boxes, options) if labels is None else _labelled(pixels, labels, options)
+    )
+    outlines = iter(separated([each.claim for each in found if each.claim.outline], shape))
+    settled = [(each, next(outlines) if each.claim.outline else []) for each in found]
+    objects = [list(pieces) for _, pieces in itertools.groupby(settled, lambda pair: pair[0].number)]
+    result = Contours(tuple(map(_whole, objects)), tuple(pieces[0][0].label for pieces in objects), shape)
     return with_origin(result, "segment_many", image, {"points": points, "boxes": boxes, "labels": labels} | options)
 
 
-def _labelled(image: NDArray[Any], labels: ArrayLike, options: dict[str, Any]) -> Iterator[tuple[int, Contour, Claim]]:
+def _whole(pieces: list[tuple[_Piece, Rings]]) -> Contour:
+    """An object, from its pieces and what is left of each."""
+    first, rings = pieces[0][0].contour, [ring for _, left in pieces for ring in left]
+    if first.rings and not rings:
+        return Contour(np.empty((0, 2)), first.shape, Status.COLLAPSED, first.iterations)
+    return first._with_rings(rings)
+
+
+def _labelled(image: NDArray[Any], labels: ArrayLike, options: dict[str, Any]) -> Iterator[_Piece]:
     if fixed := {"closed", "ends", "pinned"} & set(options):
         raise TypeError(f"{fixed.pop()} does not apply to labels")
     if not isinstance(force := options.get("force", ""), str) and np.ndim(force):
         raise TypeError("with labels, give your map as the image, and force='bright-line'")
     refiner = Refiner(**{"reach": _MASK_REACH} | options)
-    for label, outline in outlines_of(labels, image.shape[:2]):
-        contour = finding.for_mask(image, outline, refiner)
-        yield label, contour, Claim(contour.points.T, title=outline)
+    for number, (label, pieces) in enumerate(objects_of(labels, image.shape[:2])):
+        for rings in pieces:
+            contour = finding.for_mask(image, rings, refiner)
+            yield _Piece(number, label, contour, Claim(list(contour.rings), title=rings))
 
 
 def _prompted(
-    image: NDArray[Any], points: ArrayLike | None, boxes: ArrayLike | None, options: dict[str, Any]
-) -> Iterator[tuple[int, Contour, Claim]]:
+    image: NDArray[Any], hidden: Mask | None, points: ArrayLike | None, boxes: ArrayLike | None, options: dict[str, Any]
+) -> Iterator[_Piece]:
     checked, aligner = Options(options_of(segment, options, ("point", "box", "max_seconds"))), Aligner()
-    subject, spots, frames = checked.subject(image), _table(points, "points", 2), _table(boxes, "boxes", 4)
+    subject = checked.subject(Image(image, None)).values
+    spots, frames = _table(points, "points", 2), _table(boxes, "boxes", 4)
     if spots is not None and frames is not None and len(spots) != len(frames):
         raise ValueError(f"there are {len(spots)} points and {len(frames)} boxes; give one of each for every object")
     requests = list[Request]()
@@ -117,7 +135,8 @@ def _prompted(
             contour = finding.for_click(subject, checked, spots[index], np.delete(spots, index, 0), aligner)
         else:
             contour = Search(subject, request, aligner).result()
-        yield index + 1, contour, Claim(contour.points.T, seed=request.point)
+        contour = contour if request.feature == "map" else visible_part(contour, hidden, request.point)
+        yield _Piece(index, index + 1, contour, Claim(list(contour.rings), seed=request.point))
 
 
 def _table(values: ArrayLike | None, name: str, width: int) -> Floats | None:

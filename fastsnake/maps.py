@@ -10,7 +10,6 @@ from numpy.typing import ArrayLike, NDArray
 
 from fastsnake._inputs import (
     aligned_singles,
-    as_image,
     as_pixels,
     is_column_major,
     real_number,
@@ -19,6 +18,7 @@ from fastsnake._inputs import (
     value_span,
 )
 from fastsnake._planes import gaussian_taps
+from fastsnake.core.gaps import Image
 from fastsnake.kernels.compiler import Singles
 from fastsnake.kernels.edges import edge_rows, line_layout
 from fastsnake.kernels.vector import LANES
@@ -40,14 +40,14 @@ def edge_map(image: ArrayLike, blur: float = 1.0) -> Singles:
     Returns
     -------
     (rows, columns) float32 array
-        All zero for a blank image.
+        All zero for a blank image, and zero at pixels that are not image.
 
     Examples
     --------
     >>> edge_map(np.tile([5, 5, 5, 9, 9, 9], (3, 1)), blur=0)[0]
     array([0., 0., 1., 1., 0., 0.], dtype=float32)
     """
-    checked = as_image(image, "image", colour=True)
+    checked, hidden = Image.of(image).require_seen()
     blur = real_number(blur, "blur", 0, MAX_BLUR)
     taps = gaussian_taps(blur, 4)
     flipped = is_column_major(checked)
@@ -56,6 +56,9 @@ def edge_map(image: ArrayLike, blur: float = 1.0) -> Singles:
     strength, peak = _squared_gradient(channels, taps, 1.0)
     if not _SAFE_PEAK[0] < peak < _SAFE_PEAK[1] and (span := value_span(checked, "image")):
         strength, peak = _squared_gradient(channels, taps, unit_scale(checked, span))
+    if hidden is not None:
+        strength[hidden.T if flipped else hidden] = 0
+        peak = float(strength.max())
     if peak > 0:
         for top, bottom in row_slices(0, *strength.shape):
             strength[top:bottom] /= np.float32(peak)

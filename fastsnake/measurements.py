@@ -2,19 +2,29 @@
 
 from __future__ import annotations  # keeps the signatures in help() short
 
+import contextvars
 import math
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fastsnake._inputs import as_image_of, as_pixels, readable, real_number, row_slices
-from fastsnake.contour import Contour
-from fastsnake.kernels.regions.moments import moments
-from fastsnake.kernels.regions.runs import STRETCH, sum_runs
-from fastsnake.plane import PixelSize, Plane
+from fastsnake._inputs import as_pixels, readable, real_number, row_slices
+from fastsnake.contour import Contour, cropped_mask
+from fastsnake.core.gaps import HUGE, STAND_INS, Image
+from fastsnake.core.rings import Shape
+from fastsnake.core.units import UNNAMED, PixelSize
+from fastsnake.kernels.compiler import Bytes
+from fastsnake.kernels.geometry.moments import DIVISORS, length_moments
+from fastsnake.kernels.regions.runs import MOST_PACKED, SCRATCH, sum_runs
+from fastsnake.plane import Plane
 
 _UNKNOWN = PixelSize()
+_MOST_STOPS = 1 << 22  # along an open curve
+
+Means = tuple[float | None, ...]
+# While `batch` calls a function with a file's pixels, the plane that they belong to.
+PLANE_IN_HAND = contextvars.ContextVar[Plane | None]("plane", default=None)
 
 
 class Measurements(NamedTuple):
@@ -22,7 +32,7 @@ class Measurements(NamedTuple):
 
     area: float | None = None
     perimeter: float | None = None
-    """Of an open curve, its length."""
+    """Of all its rings; of an open curve, its length."""
     major_axis: float | None = None
     minor_axis: float | None = None
     """The full axes of the ellipse with the same second moments."""
@@ -33,19 +43,22 @@ class Measurements(NamedTuple):
     circularity: float | None = None
     """4π area / perimeter², which is 1 for a circle."""
     mean_intensity: float | None = None
-    """Of the pixels whose centres are inside, or along an open curve; over the colours, but not alpha."""
+    """Of the pixels whose centres are inside, or along an open curve; over all channels."""
+    channel_means: Means = ()
+    """The same for each channel. Pixels that are not image enter no mean."""
 
 
 def measure(
     contour: Contour, image: ArrayLike | Plane | None = None, pixel_size: PixelSize | str | float | None = None
 ) -> Measurements:
-    """Measure a contour's polygon.
+    """Measure what is inside a contour, and so not its holes.
 
     Parameters
     ----------
     contour : Contour
     image : array or Plane, optional
-        For the mean intensity. A `Plane`, from `read_plane`, also brings its file's pixel size.
+        For the mean intensities, with any number of channels. A `Plane`, from `read_plane`, also brings its
+        file's pixel size.
     pixel_size : PixelSize, str or float, optional
         Such as "0.5um", or "0.5x0.25mm" with the distance between rows first.
 
@@ -61,30 +74,42 @@ def measure(
         raise TypeError(
             f"contour must be one Contour, not {type(contour).__name__}; for an Outline, use its .on(image)"
         )
-    plane = as_plane(image, contour.shape)
+    plane, outline, closed = as_plane(image), contour._checked(), bool(contour.closed)
+    values = Image.of_result(plane.values, contour.shape) if plane else None
     size = as_pixel_size(pixel_size) or (plane.pixel_size if plane else _UNKNOWN)
-    if not (points := contour._by_axis()).size:
+    if not outline.rings:
         return Measurements(unit=size.unit)
-    moments(points, bool(contour.closed), size.height, size.width, integrals := np.empty(9))
-    perimeter, *along, area, rows, columns, downs, boths, acrosses = integrals.tolist()
-    major = minor = circularity = None
-    if contour.closed and abs(area) > 1e-9 * perimeter**2:
-        row, column, circularity = rows / area, columns / area, 4 * math.pi * abs(area) / perimeter**2
-        major, minor = _axes(downs / area - row * row, boths / area - row * column, acrosses / area - column * column)
-    else:
-        row, column = along[0] / (perimeter or 1), along[1] / (perimeter or 1)
-    centre = row / size.height + points.item(0, 0), column / size.width + points.item(1, 0)
-    intensity = None if plane is None else _mean_intensity(contour, plane.values)
-    return Measurements(
-        abs(area) if contour.closed else None, perimeter, major, minor, size.unit, *centre, circularity, intensity
-    )
+    height, width, lengths = size.height, size.width, []
+    for ring in outline.rings:
+        lengths.append(length_moments(ring, closed, height, width))
+    perimeter, row, column = lengths[0]
+    perimeter += sum(each[0] for each in lengths[1:]) if len(lengths) > 1 else 0
+    area = major = minor = circularity = None
+    if closed:
+        sums = outline.moments()[0]
+        if (area := abs(sums[0]) / DIVISORS[0] * height * width) > 1e-9 * lengths[0][0] ** 2:
+            _, down, across, downs, boths, acrosses = [
+                each / sums[0] * (2 / by) for each, by in zip(sums, DIVISORS, strict=True)
+            ]
+            major, minor = _axes(
+                (downs - down * down) * height**2,
+                (boths - down * across) * height * width,
+                (acrosses - across * across) * width**2,
+            )
+            (row, column), circularity = outline.middle, 4 * math.pi * area / perimeter**2
+            row, column = row + down, column + across
+    means = () if values is None else channel_means(outline, closed, values)
+    known = [mean for mean in means if mean is not None]
+    intensity = sum(known) / len(known) if known else None
+    return Measurements(area, perimeter, major, minor, size.unit, row, column, circularity, intensity, means)
 
 
-def as_plane(image: ArrayLike | Plane | None, shape: tuple[int, int]) -> Plane | None:
-    if image is None:
-        return None
-    pixels = as_image_of(image, shape)
-    return image if isinstance(image, Plane) else Plane(pixels, pixels)
+def as_plane(image: ArrayLike | Plane | None) -> Plane | None:
+    if image is None or isinstance(image, Plane):
+        return image
+    if (plane := PLANE_IN_HAND.get()) and plane.pixels is image:
+        return plane
+    return Plane(image, image)  # type: ignore[arg-type]
 
 
 def as_pixel_size(size: PixelSize | str | float | None) -> PixelSize | None:
@@ -93,7 +118,7 @@ def as_pixel_size(size: PixelSize | str | float | None) -> PixelSize | None:
     if isinstance(size, str):
         return PixelSize.parse(size)
     side = real_number(size, "pixel_size", 0, math.inf)
-    return PixelSize(side, side, "unit")
+    return PixelSize(side, side, UNNAMED)
 
 
 def _axes(down: float, both: float, across: float) -> tuple[float, float]:
@@ -102,36 +127,61 @@ def _axes(down: float, both: float, across: float) -> tuple[float, float]:
     return 4 * math.sqrt(max(mean + gap, 0)), 4 * math.sqrt(max(mean - gap, 0))
 
 
-def _mean_intensity(contour: Contour, image: NDArray[Any]) -> float | None:
-    colours = image[..., None] if image.ndim == 2 else image[..., : 3 if image.shape[2] > 2 else 1]
-    total, count = (_sum_inside if contour.closed else _sum_along)(contour, colours)
-    if not math.isfinite(total):
-        raise ValueError("image holds values under the contour that are not finite, or overflow; replace them")
-    return total / count if count else None
+def channel_means(outline: Shape, closed: bool, image: Image) -> Means:
+    means = _means_inside(outline, image) if closed else _means_along(outline, image)
+    if not math.isfinite(sum(filter(None, means))):
+        raise ValueError("image holds values under the contour that overflow when they are added; scale it")
+    return means
 
 
-def _sum_inside(contour: Contour, colours: NDArray[Any]) -> tuple[float, int]:
-    top, left, mask = contour._cropped_mask()
-    crop, total, count = colours[top : top + len(mask), left : left + mask.shape[1]], 0.0, 0
+def _means_inside(outline: Shape, image: Image) -> Means:
+    top, left, mask = cropped_mask(outline, image.shape, True)
+    window = np.s_[top : top + len(mask), left : left + mask.shape[1]]
+    crop = image.values[window] if image.values.ndim == 3 else image.values[window][..., None]
+    if image.masked is None:
+        means, is_plain = _means_under(mask, crop)
+        if is_plain:
+            return means
+    if (gaps := image.gaps(window)) is None:
+        return _means_under(mask, crop)[0]
+    masks = np.repeat(mask[None], crop.shape[2], 0)
+    masks[..., : crop.shape[1]] &= ~np.moveaxis(np.atleast_3d(gaps), 2, 0)
+    return tuple(_means_under(each, crop[..., index, None])[0][0] for index, each in enumerate(masks))
+
+
+def _means_under(mask: Bytes, crop: NDArray[Any]) -> tuple[Means, bool]:
+    """And whether it is sure that no stand-in for missing data was among the values."""
     if not crop.size:
-        return total, count
-    crop = readable(crop[..., ::-1] if crop.strides[2] < 0 else crop)
-    # Interleaved colours are read in one sweep. Values that float32 would round are taken from the first.
-    packed = crop.shape[2] if crop.strides[1] == crop.shape[2] * crop.strides[2] else 1
-    planes = [crop.reshape(len(crop), -1)] if packed > 1 else crop.transpose(2, 0, 1)
-    offset = float(crop.item(*divmod(int(mask.argmax()), mask.shape[1]), 0)) if crop.itemsize > 2 else 0.0
-    line = np.empty(STRETCH, np.float32)
-    for plane in planes:
-        for first, end in row_slices(0, len(mask), plane.shape[1]):
-            part, number = sum_runs(mask[first:end], as_pixels(plane[first:end], offset), packed, line)
-            total, count = total + part + offset * number, count + number
-    return total, count
+        return (None,) * crop.shape[2], True
+    if crop.strides[2] < 0:  # such as BGR seen as RGB
+        backwards, is_plain = _means_under(mask, crop[..., ::-1])
+        return backwards[::-1], is_plain
+    crop, channels = readable(crop), crop.shape[2]
+    # Interleaved channels are read in one sweep. Values that float32 would round are taken from the first.
+    packed = channels if channels <= MOST_PACKED and crop.strides[1] == channels * crop.strides[2] else 1
+    planes = [crop.reshape(len(crop), -1)] if packed == channels else crop.transpose(2, 0, 1)
+    first = divmod(int(mask.argmax()), mask.shape[1]) if crop.itemsize > 2 else None
+    means, scratch, is_plain = list[float | None](), np.zeros(SCRATCH, np.float32), True
+    for index, plane in enumerate(planes):
+        offset, totals, count = float(crop.item(*first, index)) if first else 0.0, np.zeros(packed), 0
+        for top, bottom in row_slices(0, len(mask), plane.shape[1]):
+            number, lowest = sum_runs(mask[top:bottom], as_pixels(plane[top:bottom], offset), scratch, totals)
+            count, is_plain = count + number, is_plain and lowest + offset > STAND_INS[0] + 1
+        for total in totals.tolist():
+            means.append(total / count + offset if count else None)
+            is_plain = is_plain and max(abs(total), offset) < HUGE / 2
+    return tuple(means), is_plain
 
 
-def _sum_along(contour: Contour, colours: NDArray[Any]) -> tuple[float, int]:
-    points = np.clip(contour.points, 0, np.subtract(contour.shape, 1))
+def _means_along(outline: Shape, image: Image) -> Means:
+    points = outline.rings[0].T.clip(0, np.subtract(image.shape, 1))
     reached = np.cumsum(np.hypot(*np.diff(points, axis=0, prepend=points[:1]).T))
-    stops = np.linspace(0, reached[-1], min(math.ceil(reached[-1]), 1 << 22) + 1)
-    met = colours[tuple(np.rint(np.interp(stops, reached, axis)).astype(np.intp) for axis in points.T)]
+    stops = np.linspace(0, reached[-1], min(math.ceil(reached[-1]), _MOST_STOPS) + 1)
+    places = tuple(np.rint(np.interp(stops, reached, axis)).astype(np.intp)[None] for axis in points.T)
+    met = Image(
+        np.atleast_3d(image.values)[places], None if image.masked is None else np.atleast_3d(image.masked)[places]
+    )
+    gaps = met.gaps()
     with np.errstate(all="ignore"):
-        return float(met.sum(dtype=np.float64)), met.size
+        seen = [line if gaps is None else line[~gaps[0, :, index]] for index, line in enumerate(met.values[0].T)]
+        return tuple(float(line.mean(dtype=np.float64)) if line.size else None for line in seen)

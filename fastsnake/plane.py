@@ -1,50 +1,12 @@
 """A frame of a file, with what the file says about it."""
 
 import dataclasses
-import math
-import re
 from pathlib import Path
 from typing import Any
 
 from numpy.typing import NDArray
 
-_NUMBER = r"\s*((?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)\s*"
-_UNIT = r"((?!x\b)[^\W\d_]+?)?\s*"
-_SIZE = re.compile(f"{_NUMBER}{_UNIT}(?:[x×,;]{_NUMBER}{_UNIT})?(?:/\\s*(?:px|pixel))?", re.IGNORECASE)
-_SPELLINGS = {"\u03bcm": "um", "\\u00b5m": "um", "micron": "um", "micrometer": "um", "micrometre": "um", "pixel": "px"}
-METRES = {"nm": 1e-9, "um": 1e-6, "mm": 1e-3, "cm": 1e-2, "m": 1.0, "inch": 0.0254}
-
-
-@dataclasses.dataclass(frozen=True)
-class PixelSize:
-    """The distance between rows (`height`) and between columns (`width`), in `unit`."""
-
-    height: float = 1.0
-    width: float = 1.0
-    unit: str = "px"
-
-    def __post_init__(self) -> None:
-        if not all(math.isfinite(side) and 1e-30 < side < 1e30 for side in (self.height, self.width)):
-            raise ValueError(f"a pixel's size must be positive and finite, not {self.height} x {self.width}")
-        spelling = self.unit.casefold().removesuffix("s")
-        unit = _SPELLINGS.get(spelling, spelling if spelling in METRES else self.unit)
-        for name, value in ("height", float(self.height)), ("width", float(self.width)), ("unit", unit):
-            object.__setattr__(self, name, value)
-
-    @classmethod
-    def parse(cls, text: str) -> "PixelSize":
-        """One size or two, the rows' first.
-
-        >>> PixelSize.parse("0.5 x 0.25 µm")
-        PixelSize(height=0.5, width=0.25, unit='um')
-        """
-        if re.match(r"\s*\d+,\d+(?![\d.])", text):
-            one, two = text.replace(",", "."), text.replace(",", "x", 1)
-            raise ValueError(f"pixel size {text!r} may hold a decimal comma; write {one}, or for two sizes {two}")
-        parts = _SIZE.fullmatch(text)
-        if not parts or len(units := {cls(unit=each).unit for each in (parts[2], parts[4]) if each}) > 1:
-            raise ValueError(f"pixel size {text!r} is not a size and a unit, such as 0.5um, or 0.5x0.25mm")
-        return cls(float(parts[1]), float(parts[3] or parts[1]), units.pop() if units else "unit")
+from fastsnake.core.units import PixelSize
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -54,7 +16,7 @@ class Plane:
     Attributes
     ----------
     pixels : (rows, columns) or (rows, columns, channels) array
-        As a viewer shows them, so that larger is brighter.
+        As a viewer shows them, so that larger is brighter. If the file says that some are not image, it is masked.
     values : array
         What to measure: `pixels`, unless the file holds physical values that it shows as a negative.
     pixel_size : PixelSize
@@ -67,6 +29,10 @@ class Plane:
         From `read_frames`: its place along the axis that they run over.
     indices : array or None
         Of a file with a palette, each pixel's entry.
+    alpha : array or None
+        Of a file with transparency, each pixel's opacity.
+    axes : dict
+        The length of each of the file's axes besides rows and columns, such as {"T": 9, "C": 2}.
     """
 
     pixels: NDArray[Any] = dataclasses.field(repr=False)
@@ -77,6 +43,8 @@ class Plane:
     path: Path | None = None
     index: int = 0
     indices: NDArray[Any] | None = dataclasses.field(default=None, repr=False)
+    alpha: NDArray[Any] | None = dataclasses.field(default=None, repr=False)
+    axes: dict[str, int] = dataclasses.field(default_factory=dict)
 
     @property
     def name(self) -> str:

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from PIL import Image, ImageColor, ImageDraw
 
 from fastsnake._extras import extra
+from fastsnake.core import gaps
 
 COLOURS = "#ff3c28", "#28c8ff", "#ffd228", "#50e650", "#ff64dc", "#ff9628"
 _SHORTEST, _LONGEST = 512, 2048
@@ -20,7 +21,7 @@ _GREYS = 246  # of a palette; the rest are for the curves
 
 class Curve(Protocol):
     @property
-    def points(self) -> NDArray[np.float64]: ...
+    def rings(self) -> Sequence[NDArray[np.float64]]: ...
     @property
     def closed(self) -> bool: ...
 
@@ -28,10 +29,12 @@ class Curve(Protocol):
 class Backdrop:
     """An image at full contrast, resized by a whole factor to be viewable; or without one, a dark frame."""
 
-    def __init__(self, image: NDArray[Any] | None, shape: tuple[int, int], longest: int = _LONGEST) -> None:
+    def __init__(self, image: gaps.Image | None, shape: tuple[int, int], longest: int = _LONGEST) -> None:
         self.skip, self._zoom = -(-max(shape) // longest), -(-_SHORTEST // max(shape))
-        blank = np.broadcast_to(np.uint8(0), shape)
-        self.shown = _stretched(np.atleast_3d(blank if image is None else image)[:: self.skip, :: self.skip])
+        image = image or gaps.Image(np.broadcast_to(np.uint8(0), shape), None)
+        window = np.s_[:: self.skip, :: self.skip]
+        hidden = image.gaps(window)
+        self.shown = _stretched(np.atleast_3d(image.values[window]), None if hidden is None else np.atleast_3d(hidden))
 
     def beneath(self, curves: Iterable[Curve], colours: Sequence[str] = COLOURS, fineness: int = 400) -> Image.Image:
         is_grey = self.shown.ndim == 2
@@ -46,31 +49,32 @@ class Backdrop:
         pen, width = ImageDraw.Draw(picture), max(2, max(picture.size) // fineness)
         for curve, colour in zip(curves, itertools.cycle(colours)):
             # Pillow takes (x, y) and drops fractions, so its pixel centres are at halves.
-            corners = (_path(curve)[:, ::-1] / self.skip + 0.5) * self._zoom
-            if corners.size:
+            for path in _paths(curve):
+                corners = (path[:, ::-1] / self.skip + 0.5) * self._zoom
                 pen.line(corners.clip(-1e5, 1e5).ravel().tolist(), colour, width)
         return picture
 
 
-def _path(curve: Curve) -> NDArray[np.float64]:
-    return np.concatenate([curve.points, curve.points[: int(curve.closed)]])
+def _paths(curve: Curve) -> list[NDArray[np.float64]]:
+    return [np.concatenate([ring, ring[: int(curve.closed)]]) for ring in curve.rings]
 
 
-def _stretched(channels: NDArray[Any]) -> NDArray[np.uint8]:
-    """Grey or RGB. A few hot pixels do not darken the rest."""
-    colours = channels[..., :3] if channels.shape[2] > 2 else channels[..., 0]
+def _stretched(channels: NDArray[Any], hidden: gaps.Mask | None) -> NDArray[np.uint8]:
+    """Grey, or the first three channels as RGB. A few hot pixels do not darken the rest, and gaps are black."""
+    if hidden is not None:
+        channels = np.where(hidden, 0 if hidden.all() else channels[~hidden].min(), channels)
+    colours = (
+        channels[..., 0] if channels.shape[2] == 1 else channels[..., [0, 1, 0] if channels.shape[2] == 2 else slice(3)]
+    )
     with np.errstate(all="ignore"):
         skip = 1 + max(colours.shape) // 200
-        sample = np.sort(np.nan_to_num(colours[::skip, ::skip].astype(np.float64)), axis=None)
+        sample = np.sort(colours[::skip, ::skip].astype(np.float64), axis=None)
         low, high = sample[sample.size // 2000], sample[-1 - sample.size // 2000]
         if low == high:
             low, high = np.float64(colours.min()), np.float64(colours.max())
-        is_bytes = colours.dtype == np.uint8 and channels.shape[2] % 2
+        is_bytes = colours.dtype == np.uint8
         shown = (np.arange(256) if is_bytes else colours) - low
         shown *= (255 if colours.ndim == 3 else _GREYS - 1) / (high - low or 1)
-        if channels.shape[2] in (2, 4):  # over grey, as the shape may lie in the alpha channel alone
-            alpha = channels[..., -1] / (channels[..., -1].max() or 1)
-            shown = 128 + (shown - 128) * (alpha if shown.ndim == 2 else alpha[..., None])
         levels = np.fmin(np.fmax(shown, 0), 255 if colours.ndim == 3 else _GREYS - 1).astype(np.uint8, order="C")
     return (
         np.frombuffer(colours.tobytes().translate(levels.tobytes()), np.uint8).reshape(colours.shape)
@@ -93,7 +97,7 @@ def current_axes() -> Any:
 
 
 def on_axes(
-    curves: Sequence[Curve], shape: tuple[int, int], image: NDArray[Any] | None, ax: Any, style: dict[str, Any]
+    curves: Sequence[Curve], shape: tuple[int, int], image: gaps.Image | None, ax: Any, style: dict[str, Any]
 ) -> None:
     if image is not None:
         backdrop = Backdrop(image, shape)
@@ -103,4 +107,6 @@ def on_axes(
         ax.set(xlim=(-0.5, shape[1] - 0.5), ylim=(shape[0] - 0.5, -0.5), aspect="equal")
     colours = itertools.islice(itertools.cycle(COLOURS), len(ax.lines), None)
     for curve, colour in zip(curves, colours, strict=False):
-        ax.plot(*_path(curve).T[::-1], **({} if "c" in style else {"color": colour}) | style)
+        # One line for each, with a break between its rings.
+        path = np.concatenate([np.empty((0, 2)), *(each for path in _paths(curve) for each in (path, [[np.nan] * 2]))])
+        ax.plot(*path[:-1].T[::-1], **({} if "c" in style else {"color": colour}) | style)

@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 
 from fastsnake._result import with_origin
 from fastsnake._reuse import Pool, Resumable, deadline_in, options_of
-from fastsnake._snake.approach import Approach
 from fastsnake._snake.plan import Plan
+from fastsnake._snake.refinement import Refinement
 from fastsnake.contour import Contour, Step
 from fastsnake.forces import Forces
 from fastsnake.methods import Method
@@ -50,7 +50,7 @@ def refine(
     image : (rows, columns) or (rows, columns, 1 to 4) array
         Any real dtype and memory layout. Its brightness scale and offset do not matter.
     start : (n, 2) array, mask or Contour
-        (row, column) points; or a mask of the image's shape, whose largest piece is taken.
+        (row, column) points; or a mask of the image's shape. Each hole and piece is refined too.
     method : "gaussian", "euler-lagrange", "gvf", "dynamic", "numerical" or "alignment"
         Or one of `fastsnake.methods`, with settings of your own.
     force : "auto", "edge", "dark-line", "bright-line", "termination", "region", "gvf", Forces or array
@@ -132,8 +132,8 @@ class Refiner(Resumable):
     def __call__(self, image: ArrayLike, start: ArrayLike | Contour, *, max_seconds: float | None = None) -> Contour:
         """`begin` and `finish`."""
         deadline = deadline_in(max_seconds)
-        return self._complete(Approach(self._plan, self._pool, *self._plan.applied(image, start)), deadline)
+        return self._complete(Refinement(self._plan, self._pool, image, start), deadline)
 
     def begin(self, image: ArrayLike, start: ArrayLike | Contour) -> None:
         """Start a run in place of the last. The image is not copied, and is read until the run ends."""
-        self._start(Approach(self._plan, self._pool, *self._plan.applied(image, start)))
+        self._start(Refinement(self._plan, self._pool, image, start))

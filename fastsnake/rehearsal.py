@@ -8,6 +8,9 @@ import numpy as np
 from fastsnake import compat, linalg
 from fastsnake._inputs import one_of
 from fastsnake.alignment import align
+from fastsnake.contour import as_drawn
+from fastsnake.core.gaps import Image
+from fastsnake.core.masks import pieces_of
 from fastsnake.denoising import denoise
 from fastsnake.many import segment_many
 from fastsnake.maps import edge_map
@@ -21,6 +24,7 @@ from fastsnake.tracking import Tracker
 
 _RADII = np.hypot(*np.indices((48, 48)) - 24)
 _DISK, _RING, _START = _RADII < 12, np.abs(_RADII - 12) < 1, circle((24, 24), 15, 20)
+_WITH_GAP = np.where(np.tri(48, k=-4), np.nan, _DISK)
 
 
 def warmup(*parts: str) -> None:
@@ -45,9 +49,17 @@ def _segment() -> None:
     segment(_DISK, prior="ellipse")
     segment(_RING, feature="lines")
     _ = contour.mask(), contour.area, contour.perimeter, measure(contour, _DISK)
+    segment(_WITH_GAP)
+    _shapes()
+
+
+def _shapes() -> None:
+    measure(as_drawn(pieces_of(_RING)[0].rings, _RING.shape), _RING)
+    Image.of(_WITH_GAP).seen()
 
 
 def _refine() -> None:
+    _shapes()
     refine(_DISK, _DISK).mask()
     refine(_DISK, _START, force="gvf")
     refine(_DISK, _START, max_seconds=0)
@@ -74,6 +86,7 @@ def _many() -> None:
 
 
 def _align() -> None:
+    _shapes()
     align(edge_map(denoise(_DISK))).mask()
     align(_RING, schedule="paper")
     align(_RING, e_step="fgt", solver="cg", history=True)

@@ -7,11 +7,12 @@ from typing import Any, Literal
 from numpy.typing import ArrayLike
 
 from fastsnake._result import with_origin
-from fastsnake._reuse import Resumable, deadline_in, options_of
+from fastsnake._reuse import Job, Resumable, deadline_in, options_of
 from fastsnake._search.aligner import Aligner
 from fastsnake._search.prompts import Options
-from fastsnake._search.search import Search
+from fastsnake._search.visible import search_of
 from fastsnake.contour import Contour
+from fastsnake.core.gaps import Image
 from fastsnake.names import Feature
 
 
@@ -32,7 +33,8 @@ def segment(
     Parameters
     ----------
     image : (rows, columns) or (rows, columns, 1 to 4) array
-        Any real dtype and memory layout. Its brightness scale and offset do not matter.
+        Any real dtype and memory layout. Its brightness scale and offset do not matter. NaN, no-data and masked
+        values lie outside the picture.
     point : (row, column), optional
         A place on the object. The result contains it.
     box : (top, left, bottom, right), optional
@@ -116,6 +118,6 @@ class Segmenter(Resumable):
         """Start a search in place of the last. The image is not copied, and is read until the search ends."""
         self._start(self._search(image, point, box))
 
-    def _search(self, image: ArrayLike, point: ArrayLike | None, box: ArrayLike | None) -> Search:
-        pixels = self._options.subject(image)
-        return Search(pixels, self._options.request(pixels.shape, point, box), self._aligner)
+    def _search(self, image: ArrayLike, point: ArrayLike | None, box: ArrayLike | None) -> Job:
+        subject = self._options.subject(Image.of(image))
+        return search_of(subject, self._options.request(subject.shape, point, box), self._aligner)

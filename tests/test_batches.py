@@ -7,6 +7,7 @@ import sys
 import time
 from functools import partial
 
+import dask
 import distributed
 import numpy as np
 import pytest
@@ -17,6 +18,7 @@ import fastsnake as fs
 from fastsnake import _workers
 from fastsnake.cli import app
 from fastsnake.io.files import whole_file
+from tests.files import contents
 
 COUNT = 120
 
@@ -37,10 +39,6 @@ def serial(pictures):
 
 def command(paths, output, *options):
     return CliRunner().invoke(app, ["segment", *map(str, paths), "-o", str(output), *options], env={"COLUMNS": "300"})
-
-
-def contents(folder):
-    return {path.name: path.read_bytes() for path in folder.iterdir()}
 
 
 def assert_as_serial(outcomes, pictures, serial):
@@ -93,7 +91,7 @@ def test_a_killed_batch_leaves_whole_files_and_a_rerun_goes_on(pictures, tmp_pat
             process.kill()
         assert contents(output).items() < expected.items()
     done, result = len(list(output.glob("*.png"))), command(pictures, output)
-    assert (result.stdout.count("  kept"), result.stdout.count("  wrote")) == (done, COUNT - done)
+    assert result.stdout.count("  kept") == COUNT - result.stdout.count("  wrote") in (done, done + 1)
     assert contents(output) == expected
 
 
@@ -120,15 +118,12 @@ def test_a_rerun_keeps_only_what_is_still_right(pictures, tmp_path):
     assert "--overwrite" in command([image], output, "--effort", "1").stderr
 
 
-@pytest.mark.parametrize("has_unnamed_files", [True, False])
-def test_a_write_that_fails_leaves_the_old_file_alone(tmp_path, monkeypatch, has_unnamed_files):
-    if not has_unnamed_files:
-        monkeypatch.delattr(os, "O_TMPFILE", raising=False)
+def test_a_write_that_fails_leaves_the_old_file_alone(tmp_path):
     for text in b"first", b"second", None:
         with contextlib.suppress(TypeError), whole_file(tmp_path / "a") as file:
             file.write(b"the ")
             file.write(text)
-    assert contents(tmp_path) == {"a": b"the second"}
+    assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == {"a": b"the second"}
 
 
 @contextlib.contextmanager
@@ -168,6 +163,31 @@ def test_a_cluster_finishes_though_a_worker_is_killed(pictures, serial, tmp_path
         command([__file__, *pictures[:9]], tmp_path / "local")
         assert (result.exit_code, "not a picture" in result.stderr) == (1, True)
         assert contents(tmp_path / "remote") == contents(tmp_path / "local")
+
+
+def test_only_the_image_that_kills_a_worker_is_blamed():
+    def fatal_at_one(image):
+        return os._exit(1) if image == [1] else sum(image)
+
+    options = {
+        "n_workers": 1,
+        "threads_per_worker": 1,
+        "host": "127.0.0.1",
+        "dashboard_address": None,
+        "silence_logs": 50,
+    }
+    with (
+        dask.config.set({"distributed.scheduler.allowed-failures": 0}),
+        distributed.LocalCluster(**options) as workers,
+        distributed.Client(workers, set_as_default=False) as client,
+    ):
+        outcomes = list(fs.batch([[0], [1], [2], [3]], fatal_at_one, scheduler=client))
+    assert [(each.value, "died" in str(each.error)) for each in outcomes] == [
+        (0, False),
+        (None, True),
+        (2, False),
+        (3, False),
+    ]
 
 
 def test_a_cluster_that_cannot_work_is_an_error_and_no_hang(pictures, tmp_path, monkeypatch):

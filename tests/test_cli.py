@@ -7,6 +7,7 @@ from PIL import Image
 from typer.testing import CliRunner
 
 from fastsnake.cli import app
+from tests.files import names_in
 
 CENTRE = (30, 70)
 DISK = Image.fromarray(np.uint8(np.hypot(*(np.indices((80, 120)).T - CENTRE).T) < 20) * 200)
@@ -69,7 +70,7 @@ def test_each_bad_file_is_reported_and_the_rest_finish(folder):
     causes = ["No such file", "not a picture", "cut short", "1 x 1", "2 frames"]
     errors = [line for line in result.stderr.splitlines() if line.startswith("error: ")]
     assert all(cause in line for cause, line in zip(causes, errors, strict=True))
-    assert sorted(path.name for path in (folder / "out").iterdir()) == [
+    assert names_in("out") == [
         "disk_contour.csv",
         "disk_overlay.png",
         "measurements.csv",

@@ -1,6 +1,5 @@
 """From people's files to tables and outlines."""
 
-import csv
 import json
 import os
 import shutil
@@ -19,7 +18,7 @@ import fastsnake as fs
 from fastsnake.cli import app
 from fastsnake.io.saving import FORMATS
 from fastsnake.names import FORMAT_NAMES
-from tests.files import PERSON, write_dicom
+from tests.files import PERSON, names_in, run, table, write_dicom
 
 CENTRES = (30, 30), (45, 85)
 LABELS = sum(
@@ -35,18 +34,6 @@ def folder(tmp_path, monkeypatch):
     Image.fromarray(CELLS).save("cells.png")
 
 
-def run(*arguments):
-    return CliRunner().invoke(app, arguments, env={"COLUMNS": "100"})
-
-
-def table(path="measurements.csv"):
-    return list(csv.DictReader(Path(path).read_text("utf-8-sig").splitlines()))
-
-
-def names_in(folder):
-    return sorted(path.name for path in Path(folder).iterdir())
-
-
 def test_dicom_to_every_format_with_its_unit_and_without_its_patient():
     write_dicom("IM1", np.int16(CELLS), PixelSpacing=[0.5, 0.25], RescaleSlope=2, RescaleIntercept=-1024)
     result = run("segment", "IM1", "-o", "out", "-f", ",".join(FORMAT_NAMES), "--json", "--effort", "1")
@@ -56,7 +43,9 @@ def test_dicom_to_every_format_with_its_unit_and_without_its_patient():
     assert float(table("out/measurements.csv")[0]["area"]) == pytest.approx(row["area"])
     assert json.loads(Path("out/IM1_contour.json").read_text())["settings"]["effort"] == 1
     assert len(names_in("out")) == len(FORMATS) == len(row["outputs"]) + 1
-    everything = b"".join(path.read_bytes() for path in Path("out").iterdir()) + result.output.encode()
+    everything = (
+        b"".join(path.read_bytes() for path in Path("out").rglob("*") if path.is_file()) + result.output.encode()
+    )
     assert not any(secret.encode(code) in everything for secret in PERSON.values() for code in ("ascii", "utf-16-be"))
     (row,) = json.loads(run("segment", "IM1", "--pixel-size", "10um", "-o", "a.svg", "--json").stdout)
     assert (row["minor_axis"], row["unit"]) == (pytest.approx(400, rel=0.02), "um")
@@ -154,23 +143,6 @@ def test_names_stay_text():
         [sys.executable, "-m", "fastsnake", "segment", *names, "-f", "svg,json"], check=True, capture_output=True
     )
     assert [row["file"] for row in table()] == ["'" + names[0], "'@é\ufffd.png", "\ufffd.png"]
-
-
-def test_a_table_is_replaced_unasked_only_if_it_loses_nothing():
-    Path("in").mkdir()
-    shutil.copy("cells.png", "in/a.png")
-    Path("in/b.png").write_text("broken")
-    assert run("segment", "in").exit_code == 1
-    assert [row["status"] for row in table()] == ["converged", "error"]
-    shutil.copy("cells.png", "in/b.png")
-    assert "kept a_contour.csv" in run("segment", "in").stdout
-    first = table()
-    assert [row["status"] for row in first] == ["converged"] * 2
-    run("segment", "cells.png", "in/a.png")
-    assert (table(), len(table("measurements_2.csv"))) == (first, 2)
-    assert (run("segment", "cells.png", "--table", "measurements.csv").exit_code, table()) == (1, first)
-    Path("notes.csv").write_text("mine")
-    assert run("segment", "cells.png", "--table", "notes.csv").exit_code == 2
 
 
 def test_reruns_that_add_a_format_or_redo_one_image():

@@ -65,10 +65,11 @@ def test_two_clicks_on_one_object_share_it():
     assert_apart([each.points.T for each in contours])
 
 
-def test_a_box_within_an_object_stays_nested_and_a_repeated_box_yields_once():
+def test_a_box_within_an_object_makes_a_hole_and_a_repeated_box_yields_once():
     image = 1.0 * disk(50, 60, 40) + disk(50, 60, 15)
     contours = fs.segment_many(image, boxes=[(8, 18, 93, 103), (33, 43, 68, 78)])
     assert (contours.label_image() != image).mean() < 0.01
+    assert [each.area for each in contours] == pytest.approx(np.pi * np.array([40**2 - 15**2, 15**2]), rel=0.02)
     contours = fs.segment_many(PAIR, boxes=[(32, 48, 68, 84), (33, 49, 68, 84)])
     assert sorted(each.status for each in contours) == ["collapsed", "converged"]
     assert dice(contours.label_image() > 0, disk(50, 65, 14)) > 0.95
@@ -126,7 +127,8 @@ def test_any_outlines_come_out_apart(rng):
         scenes.ellipse(rng.uniform(10, 50, 2), rng.uniform(2, 18, 2), rng.uniform(0, 7), 40).T.clip(-0.5, 59.5)
         for _ in range(rng.integers(2, 9))
     ]
-    assert_apart(separated([Claim(each, seed=tuple(each.mean(1))) for each in outlines], (60, 60)))
+    claims = [Claim([each.T], seed=tuple(each.mean(1))) for each in outlines]
+    assert_apart([rings[0].T for rings in separated(claims, (60, 60)) if rings])
 
 
 @pytest.mark.parametrize(

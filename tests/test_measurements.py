@@ -46,10 +46,10 @@ def test_agrees_with_scikit_image(seed, height, is_reversed):
 
 def test_a_rectangle_a_line_and_nothing():
     ramp = np.indices(SHAPE)[1]
-    sizes = fs.measure(contour_of(fs.box(0, 10, 4, 16)), np.dstack([ramp, 0 * ramp]), fs.PixelSize(3, 2, "µm"))
-    assert sizes == pytest.approx((144, 48, 48 / 12**0.5, 48 / 12**0.5, "um", 1.5, 12.5, np.pi / 4, 12.5))
+    sizes = fs.measure(contour_of(fs.box(0, 10, 4, 16)), ramp, fs.PixelSize(3, 2, "µm"))
+    assert sizes[:-1] == pytest.approx((144, 48, 48 / 12**0.5, 48 / 12**0.5, "um", 1.5, 12.5, np.pi / 4, 12.5))
     sizes = fs.measure(contour_of([(5, 0), (5, 1), (5, 10)], False), ramp, 2)
-    assert sizes == (None, 20, None, None, "unit", 5, 5, None, 5)
+    assert sizes == (None, 20, None, None, "unit", 5, 5, None, 5, (5,))
     assert fs.measure(contour_of(np.empty((0, 2))), ramp) == fs.Measurements()
 
 

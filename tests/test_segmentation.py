@@ -94,11 +94,12 @@ def test_a_blank_image_has_no_object(image):
 
 @pytest.mark.parametrize("value", [np.nan, np.inf, -np.inf])
 @pytest.mark.parametrize("where", [(0, 0), (89, 129), (40, 7)])
-def test_a_pixel_that_is_not_finite_is_named(value, where):
+def test_a_pixel_that_is_not_finite_is_passed_over_but_named_in_a_map(value, where):
     image = DISK.astype(float)
     image[where] = value
-    with pytest.raises(ValueError, match=rf"image holds {value} at \({where[0]}, {where[1]}\)"):
-        fs.segment(image)
+    np.testing.assert_array_equal(fs.segment(image).mask(), fs.segment(DISK).mask())
+    with pytest.raises(ValueError, match=rf"feature holds {value} at \({where[0]}, {where[1]}\)"):
+        fs.segment(DISK, feature=image)
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (50,), (3, 50, 50), (50, 50, 0), (2, 50, 50, 3)])
@@ -172,9 +173,6 @@ def test_a_box_is_all_that_is_read():
     expected = fs.segment(image, box=(110, 150, 170, 210)).points
     image[:85] = image[:, :125] = np.nan
     np.testing.assert_array_equal(fs.segment(image, box=(110, 150, 170, 210)).points, expected)
-    image[140, 180] = np.nan
-    with pytest.raises(ValueError, match=r"nan at \(140, 180\)"):
-        fs.segment(image, box=(110, 150, 170, 210))
 
 
 @given(st.integers(32, 300), generators, prompts, st.sampled_from(["auto", "lines"]), st.integers(0, 3))

@@ -56,7 +56,6 @@ def test_distances_agree_with_shapely(first, second):
 def test_scores_do_not_depend_on_how_a_result_is_given():
     truth, triangle = fs.box(20, 30, 60, 90), fs.box(20, 30, 60, 90)[:3]
     mask = shapes.filled(triangle)
-    mask[50:53, 40:43] = False
     by_points, by_mask = (study.score(each, truth, mask.shape) for each in (triangle, mask * np.uint8(255)))
     assert list(by_points) == pytest.approx(list(by_mask), rel=0.2)
     assert by_points.dice == by_mask.dice

@@ -142,7 +142,7 @@ def test_dtype_and_layout_do_not_matter(layout):
         (FIRST, (ROWS == 50) & (COLUMNS < 70), "too small or thin"),
         (FIRST, FIRST > 2, "empty mask"),
         (FIRST, fs.Contour(STARTS["ring"], FIRST.shape, "", 0, closed=False), "open curve"),
-        (np.where(ROWS == 50, np.nan, FIRST), FIRST > 0.5, "nan at"),
+        (FIRST * np.nan, FIRST > 0.5, "everywhere"),
     ],
 )
 def test_a_bad_start_is_refused(frame, start, message):
@@ -155,8 +155,7 @@ def test_a_bad_start_is_refused(frame, start, message):
     [
         (FIRST[1:], r"first was float64 \(140, 260\)"),
         (FIRST > 0.5, "first was float64"),
-        (np.where(ROWS == 50, np.inf, FIRST), r"inf at \(50, 0\)"),
-        (np.where(ROWS == 50, -1e30, FIRST), "no-data"),
+        (FIRST * 1e38, "far more than the first frame's contrast"),
     ],
 )
 def test_a_bad_frame_is_refused_and_does_no_harm(frame, message):

@@ -1,4 +1,4 @@
-"""Settle the borders between outlines, which are (2, n), so that no two overlap.
+"""Settle the borders between outlines, so that no two overlap.
 
 Outlines that come near each other are traced again from their depths. Where two meet, their values add up to less
 than 0 at every pixel, so the lines between pixels cannot cross either.
@@ -11,9 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsnake._search.plan import Point
-from fastsnake._search.regions import encloses, outline_around, votes_of
-from fastsnake.kernels.compiler import Floats, Singles
-from fastsnake.kernels.distance import fill_distances
+from fastsnake._search.regions import depths_of
+from fastsnake.core.masks import zero_lines
+from fastsnake.core.rings import Rings, contains
+from fastsnake.kernels.compiler import Singles
 
 _MARGIN = 2  # px around an outline
 _NEAR = -2.5  # two whose depths add up to more somewhere might touch once either is traced again
@@ -23,16 +24,16 @@ Box = NDArray[np.intp]  # top, left, bottom, right; half-open
 
 
 class Claim(NamedTuple):
-    outline: Floats
-    title: Floats | None = None  # a border runs midway between two titles; by default they are the outlines
+    outline: Rings
+    title: Rings | None = None  # a border runs midway between two titles; by default they are the outlines
     seed: Point | None = None  # a place that the outline keeps
 
 
-def separated(claims: list[Claim], shape: tuple[int, ...]) -> list[Floats | None]:
-    """Each outline, which is the same array if it is untouched, and None if nothing is left of it."""
+def separated(claims: list[Claim], shape: tuple[int, ...]) -> list[Rings]:
+    """Each outline, which is the same list if it is untouched, and empty if nothing is left of it."""
     boxes = np.array([_box_of(claim, shape) for claim in claims]).reshape(-1, 4)
     plots: dict[int, _Plot] = {}
-    outlines: list[Floats | None] = [claim.outline for claim in claims]
+    outlines = [claim.outline for claim in claims]
     for index, others in _neighbours(boxes):
         for each in (index, *others) if others else ():
             plots[each] = plots.get(each) or _Plot(claims[each], boxes[each])
@@ -44,8 +45,8 @@ def separated(claims: list[Claim], shape: tuple[int, ...]) -> list[Floats | None
 
 
 def _box_of(claim: Claim, shape: tuple[int, ...]) -> Box:
-    points = claim.outline if claim.title is None else np.hstack([claim.outline, claim.title])
-    low, high = np.floor(points.min(1)) - _MARGIN, np.ceil(points.max(1)) + _MARGIN + 1
+    points = np.concatenate([*claim.outline, *(claim.title or ())])
+    low, high = np.floor(points.min(0)) - _MARGIN, np.ceil(points.max(0)) + _MARGIN + 1
     return np.concatenate([np.maximum(low, 0), np.minimum(high, shape)]).astype(np.intp)
 
 
@@ -58,20 +59,12 @@ def _neighbours(boxes: Box) -> Iterator[tuple[int, list[int]]]:
         yield int(order[rank]), order[later][(lefts[later] < rights[rank]) & (lefts[rank] < rights[later])].tolist()
 
 
-def _depths(outline: Floats, box: Box) -> Singles:
-    """How far each pixel of the box lies inside; negative outside."""
-    shape, points = (box[2] - box[0], box[3] - box[1]), np.ascontiguousarray(outline - box[:2, None])
-    distances = np.full(shape, np.inf, np.float32)
-    fill_distances(points, distances)
-    return distances * (2 * votes_of(points[None], [1], shape) - 1)
-
-
 class _Plot:
     """A claim on the pixels of its box. What it keeps is where `_kept` is positive."""
 
     def __init__(self, claim: Claim, box: Box) -> None:
-        self._claim, self._box, self._depths = claim, box, _depths(claim.outline, box)
-        self._title = self._depths if claim.title is None else _depths(claim.title, box)
+        self._claim, self._box, self._depths = claim, box, depths_of(claim.outline, box)
+        self._title = self._depths if claim.title is None else depths_of(claim.title, box)
         self._kept, self._is_changed = self._depths.copy(), False
         deepest = np.unravel_index(np.minimum(self._title, self._depths).argmax(), self._title.shape) + box[:2]
         self._seed: Point = claim.seed or (float(deepest[0]), float(deepest[1]))
@@ -82,9 +75,9 @@ class _Plot:
         if (self._depths[mine] + other._depths[theirs]).max() < _NEAR:
             return
         lead = (self._title[mine] - other._title[theirs]) / 2
-        if self._holds(other) or other._holds(self):
-            if self._claim.title is not None:  # one label lies in a hole of the other
-                return
+        if self._claim.title is None and (
+            contains(self._claim.outline, other._seed) or contains(other._claim.outline, self._seed)
+        ):
             if self._claim.seed is None:  # the smaller is taken out of the larger
                 if np.count_nonzero(self._depths > 0) > np.count_nonzero(other._depths > 0):
                     self._give_up(mine, other._depths[theirs])
@@ -98,20 +91,16 @@ class _Plot:
             np.minimum(other._kept[theirs], -lead - _GAP, out=other._kept[theirs])
         self._is_changed = other._is_changed = True
 
-    def outline(self) -> Floats | None:
+    def outline(self) -> Rings:
         if not self._is_changed:
             return self._claim.outline
-        cell = np.clip(np.rint(self._seed).astype(int), self._box[:2], self._box[2:] - 1) - self._box[:2]
-        row, column = int(cell[0]), int(cell[1])
-        traced = outline_around(self._kept, (row, column) if self._kept[row, column] > 0 else None, least=4)
-        return None if traced is None else traced + self._box[:2, None]
+        pieces = [[ring + self._box[:2] for ring in piece.rings] for piece in zero_lines(self._kept)]
+        if self._claim.title is None:  # a prompt is for one piece
+            pieces = [piece for piece in pieces if contains(piece, self._seed)] or pieces[:1]
+        return [ring for piece in pieces for ring in piece]
 
     def _part(self, low: Box, high: Box) -> tuple[slice, ...]:
         return tuple(map(slice, (low - self._box[:2]).tolist(), (high - self._box[:2]).tolist()))
-
-    def _holds(self, other: "_Plot") -> bool:
-        title = self._claim.outline if self._claim.title is None else self._claim.title
-        return bool(encloses(title[None], other._seed)[0])
 
     def _give_up(self, part: tuple[slice, ...], taken: Singles) -> None:
         np.minimum(self._kept[part], -taken - _GAP, out=self._kept[part])

@@ -1,6 +1,5 @@
 """An outline for each prompt, found near it alone so that the time does not grow with the image."""
 
-import dataclasses
 from typing import Any
 
 import numpy as np
@@ -11,9 +10,10 @@ from fastsnake._search.plan import Point, Request
 from fastsnake._search.prompts import Options
 from fastsnake._search.search import Search
 from fastsnake._search.view import window_around
-from fastsnake.contour import Contour, Status
+from fastsnake._snake.refinement import LEAST_AREA
+from fastsnake.contour import Contour, Status, as_drawn
+from fastsnake.core.rings import Rings
 from fastsnake.kernels.compiler import Floats
-from fastsnake.kernels.curves import measure
 from fastsnake.kernels.snake import outset
 from fastsnake.refinement import Refiner
 
@@ -63,7 +63,7 @@ def for_click(image: NDArray[Any], options: Options, point: Floats, others: Floa
             crop, options.request(crop.shape, spot, [*low - slack, *high + slack]), tuple(rivals), aligner
         )
         found = boxed if boxed.status is Status.CONVERGED or is_doubtful else found
-    return _placed(found, corner, image.shape)
+    return found._moved(corner, image.shape)
 
 
 def _searched(image: NDArray[Any], request: Request, rivals: tuple[Point, ...], aligner: Aligner) -> Contour:
@@ -72,25 +72,16 @@ def _searched(image: NDArray[Any], request: Request, rivals: tuple[Point, ...], 
     return Search(image, request, aligner).result() if rivals and not len(found.points) else found
 
 
-def _placed(contour: Contour, corner: NDArray[Any], shape: tuple[int, ...]) -> Contour:
-    runners_up = tuple(_placed(each, corner, shape) for each in contour.runners_up)
-    history = tuple(step._replace(points=step.points + corner) for step in contour.history)
-    return dataclasses.replace(
-        contour, points=contour.points + corner, shape=(shape[0], shape[1]), history=history, runners_up=runners_up
-    )
-
-
-def for_mask(image: NDArray[Any], outline: Floats, refiner: Refiner) -> Contour:
-    """The mask's own outline, unless there is a boundary close by."""
-    radius = np.sqrt(abs(measure(outline)[1]) / np.pi)
-    unrefined = Contour(outline.T.copy(), (image.shape[0], image.shape[1]), Status.UNPOLISHED, 0)
-    if radius < 2:
+def for_mask(image: NDArray[Any], rings: Rings, refiner: Refiner) -> Contour:
+    """The piece's own outline, unless there is a boundary close by."""
+    unrefined = as_drawn(rings, image.shape)
+    if (area := unrefined.area) < LEAST_AREA:
         return unrefined
-    top, left, bottom, right = outset.window_around(outline, 30 + radius, *image.shape[:2])
-    refined = _placed(
-        refiner(image[top:bottom, left:right], outline.T - (top, left)), np.array([top, left]), image.shape
-    )
-    if refined.status is not Status.CONVERGED:
+    radius = np.sqrt(area / np.pi)
+    top, left, bottom, right = outset.window_around(rings[0].T.copy(), 30 + radius, *image.shape[:2])
+    crop, corner = image[top:bottom, left:right], np.array([top, left])
+    refined = refiner(crop, unrefined._moved(-corner, crop.shape))._moved(corner, image.shape)
+    if refined.status not in (Status.CONVERGED, Status.UNPOLISHED):
         return unrefined
-    drift = max(abs(np.sqrt(refined.area / np.pi) - radius), np.hypot(*(refined.points.mean(0) - outline.mean(1))))
+    drift = max(abs(np.sqrt(refined.area / np.pi) - radius), np.hypot(*(refined.points.mean(0) - rings[0].mean(0))))
     return refined if drift < 1 + _MOST_DRIFT * radius else unrefined

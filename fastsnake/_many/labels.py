@@ -1,58 +1,48 @@
 """From a label image to smooth outlines."""
 
-from collections.abc import Iterator
+import itertools
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from fastsnake._inputs import as_real, require_finite, row_slices
-from fastsnake._snake.outlines import pieces_of
-from fastsnake.kernels.compiler import Floats
+from fastsnake._inputs import as_real
+from fastsnake.core.masks import Piece, Runs, pieces_in, runs_of, smooth
+from fastsnake.core.rings import Rings
 
-_LEAST_PIECE = 9  # pixels; but every label keeps its largest
+_LEAST_OBJECT = 9  # pixels
 _MOST_COVER = 100  # of the labels' bounding boxes together, in images
 
 
-def outlines_of(labels: ArrayLike, shape: tuple[int, ...]) -> Iterator[tuple[int, Floats]]:
-    """Each label in rising order, with the (2, n) outline of each of its pieces."""
-    values = as_real(labels, "labels")
+def objects_of(labels: ArrayLike, shape: tuple[int, ...]) -> list[tuple[int, list[Rings]]]:
+    """Each object's label and pieces, by rising label.
+
+    A label is one object, unless it has several pieces that are more than specks. Then each of its pieces is one.
+    """
+    values = as_real(np.ma.filled(labels, 0) if isinstance(labels, np.ma.MaskedArray) else labels, "labels")
     if values.shape != shape:
         raise ValueError(f"labels has shape {values.shape}; it must have the image's shape, {shape}")
-    for label, (top, left, bottom, right) in _boxes(values):
-        pieces = list(pieces_of(values[top:bottom, left:right] == label))
-        for _, points in [piece for piece in pieces if piece[0] >= _LEAST_PIECE] or [
-            max(pieces, key=lambda piece: piece[0])
-        ]:
-            yield int(label), _smoothed(points + np.array([[top], [left]]))
+    _require_labels(runs := runs_of(values, "labels"), values.size)
+    every, objects = pieces_in(runs, "labels"), list[tuple[int, list[Rings]]]()
+    smooth([ring for piece in every for ring in piece.rings], shape)
+    for label, group in itertools.groupby(every, lambda piece: int(piece.value)):
+        pieces: list[Piece] = list(group)
+        if sum(piece.pixels >= _LEAST_OBJECT for piece in pieces) > 1:
+            objects += [(label, [piece.rings]) for piece in pieces]
+        else:
+            objects.append((label, [piece.rings for piece in sorted(pieces, key=lambda piece: -piece.pixels)]))
+    return objects
 
 
-def _boxes(values: NDArray[Any]) -> Iterator[tuple[Any, list[int]]]:
-    """From the runs along the rows, which are far fewer than the pixels."""
-    (height, width), runs = values.shape, []
-    for top, bottom in row_slices(0, height, width):
-        is_first = np.ones((bottom - top, width), bool)
-        np.not_equal(values[top:bottom, 1:], values[top:bottom, :-1], out=is_first[:, 1:])
-        runs.append(np.flatnonzero(is_first) + top * width)
-    starts = np.concatenate(runs)
-    rows, columns = np.divmod(starts, width)
-    found, ends = values[rows, columns], columns + np.diff(starts, append=values.size)
-    if not (np.isfinite(found) & (found >= 0) & (found < 2.0**63) & (found == np.floor(found))).all():
-        require_finite(values, "labels")
+def _require_labels(runs: Runs, size: int) -> None:
+    found: Any = runs.values
+    if not ((found >= 0) & (found < 2.0**63) & (found == np.floor(found))).all():
         raise ValueError("labels must be whole numbers and not negative, with 0 for the background")
-    order = np.flatnonzero(found)
-    order = order[np.argsort(found[order], kind="stable")]
+    order = np.argsort(found, kind="stable")
     labels, firsts = np.unique(found[order], return_index=True)
-    sides = (np.minimum, rows), (np.minimum, columns), (np.maximum, rows + 1), (np.maximum, ends)
+    sides = (np.minimum, runs.rows), (np.minimum, runs.firsts), (np.maximum, runs.rows + 1), (np.maximum, runs.ends)
     boxes = np.array([extreme.reduceat(side[order], firsts) for extreme, side in sides])
-    if (boxes[2:] - boxes[:2]).prod(0).sum() > _MOST_COVER * values.size:
+    if (boxes[2:] - boxes[:2]).prod(0).sum() > _MOST_COVER * size:
         raise ValueError(
             f"labels has {len(labels):,} values strewn all over it, like a picture; each must mark an object"
         )
-    return zip(labels, boxes.T.tolist(), strict=True)
-
-
-def _smoothed(points: Floats) -> Floats:
-    """Without the pixels' staircase. The filter is flat at first, so that the shape does not shrink."""
-    waves = np.fft.rfftfreq(count := points.shape[1]) * min(count / 3, 10)
-    return np.ascontiguousarray(np.fft.irfft(np.fft.rfft(points) / (1 + waves**6), count))

@@ -4,13 +4,14 @@ import math
 from typing import Any, get_args
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from fastsnake._inputs import as_box, as_image, as_numbers, as_outline, as_text, one_of, whole_number
 from fastsnake._planes import DENOISERS
 from fastsnake._search.plan import EFFORTS, Box, Point, Prior, Request, effort_for
 from fastsnake._search.priors import template_prior
 from fastsnake.contour import Contour
+from fastsnake.core.gaps import Image
 from fastsnake.kernels.curves import measure
 from fastsnake.names import Feature
 
@@ -29,14 +30,13 @@ class Options:
             history=bool(given["history"]),
         )
 
-    def subject(self, image: ArrayLike) -> NDArray[Any]:
+    def subject(self, image: Image) -> Image:
         """What to look at, as (rows, columns, channels)."""
-        pixels = as_image(image, "image", colour=True)
-        if self._map is not None and self._map.shape != pixels.shape[:2]:
-            raise ValueError(
-                f"feature has shape {self._map.shape}; a map must have the image's shape, {pixels.shape[:2]}"
-            )
-        return np.atleast_3d(pixels if self._map is None else self._map)
+        if self._map is None:
+            return Image(np.atleast_3d(image.values), None if image.masked is None else np.atleast_3d(image.masked))
+        if self._map.shape != image.shape:
+            raise ValueError(f"feature has shape {self._map.shape}; a map must have the image's shape, {image.shape}")
+        return Image(np.atleast_3d(self._map), None)
 
     def request(self, shape: tuple[int, ...], point: ArrayLike | None, box: ArrayLike | None) -> Request:
         limits = None if box is None else _checked_box(box, shape[:2])

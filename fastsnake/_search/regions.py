@@ -1,13 +1,16 @@
 """Tell inside from outside by colour and texture, and cut out the likeliest region."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fastsnake._planes import blur
-from fastsnake.kernels.compiler import Floats, Singles
+from fastsnake.contour import as_drawn
+from fastsnake.kernels.compiler import Floats, Indices, Singles
 from fastsnake.kernels.curves import measure
+from fastsnake.kernels.distance import mark_distances, spread_distances
 from fastsnake.kernels.planes import quantise
 from fastsnake.kernels.trace import trace
 from fastsnake.kernels.votes import add_votes
@@ -64,6 +67,16 @@ def votes_of(outlines: Floats, weights: ArrayLike, shape: tuple[int, int]) -> Si
     votes = np.zeros(shape, np.float32)
     add_votes(outlines, np.array(weights, np.float32), np.zeros(shape, np.uint8), votes)
     return votes
+
+
+def depths_of(rings: Sequence[Floats], box: Indices) -> Singles:
+    """How far each pixel of a box lies inside (n, 2) rings; negative outside."""
+    shape, rings = (box[2] - box[0], box[3] - box[1]), [ring - box[:2] for ring in rings]
+    distances = np.full(shape, np.inf, np.float32)
+    for ring in rings:
+        mark_distances(ring.T.copy(), distances)
+    spread_distances(distances)
+    return np.where(as_drawn(rings, shape).mask(), distances, -distances)
 
 
 def encloses(outlines: Floats, point: tuple[float, float]) -> NDArray[np.bool_]:

@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsnake._inputs import unit_scale, value_span
-from fastsnake._planes import denoised, noise_level, shrink
+from fastsnake._planes import denoised, shrink
 from fastsnake._search import flaws
 from fastsnake._search.plan import CUES, Point, Request
+from fastsnake.core.gaps import noise_level
 from fastsnake.kernels.compiler import Floats, Singles
 from fastsnake.kernels.curves import Bounds
 from fastsnake.kernels.vector import LANES
@@ -72,13 +73,7 @@ class View:
     @classmethod
     def of_request(cls, image: NDArray[Any], request: Request, side: int) -> "View":
         """The whole image; or the box with a margin, stretched to a square."""
-        height, width = image.shape[:2]
-        if request.box is None:
-            return cls(image, (0, 0, height, width), request, side, is_close_up=False)
-        top, left, bottom, right = request.box
-        down, across = _MARGIN * (bottom - top), _MARGIN * (right - left)
-        window = max(top - down, 0), max(left - across, 0), min(bottom + down, height), min(right + across, width)
-        return cls(image, window, request, side, is_close_up=False)
+        return cls(image, window_of(request, image.shape), request, side, is_close_up=False)
 
     def _read(self, shape: tuple[int, int], request: Request) -> Singles:
         """Also sets the `offset` and `scale` that keep the pixels within float32."""
@@ -134,6 +129,13 @@ class View:
             np.abs(np.arange(self.shape[axis]) - self.middle[axis]) < self.radii[axis] for axis in range(2)
         )
         return rows[:, None] & columns
+
+
+def window_of(request: Request, shape: tuple[int, ...]) -> Window:
+    """All that a search reads."""
+    top, left, bottom, right = request.box or (0, 0, *shape[:2])
+    down, across = _MARGIN * (bottom - top), _MARGIN * (right - left)
+    return max(top - down, 0), max(left - across, 0), min(bottom + down, shape[0]), min(right + across, shape[1])
 
 
 def window_around(spot: Point, side: float, shape: tuple[int, ...]) -> Window:

@@ -1,69 +1,65 @@
 """From the start that a user gives to the curve that kernels take."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fastsnake._inputs import as_outline, as_real, per_point, real_number, require_finite, within_frame
+from fastsnake._inputs import as_outline, as_real, per_point, real_number, within_frame
 from fastsnake.contour import Contour
+from fastsnake.core.masks import pieces_in, runs_of
+from fastsnake.core.rings import Rings, Shape, polygons_of, signed_area
 from fastsnake.kernels.compiler import Floats
 from fastsnake.kernels.snake.model import ALPHA, BETA, CURVE_ROWS, PINNED
-from fastsnake.kernels.trace import trace_next
 
 ENDS = {"fixed": [0, -1], "free": [], "fixed-free": [0], "free-fixed": [-1]}
 _MOST_WEIGHT = 1e12
+_LEAST_LOBES = 0.1  # of the area, wound the other way; less is a slip of the hand, and is cut out as the snake moves
 
 
-def start_points(start: ArrayLike | Contour, shape: tuple[int, int], closed: bool | None) -> tuple[Floats, bool]:
-    """(2, n) points in the frame, and whether they close."""
+def start_pieces(
+    start: ArrayLike | Contour, shape: tuple[int, int], closed: bool | None, keeps_points: bool = False
+) -> tuple[list[Rings], bool]:
+    """Each piece's outer ring and holes, in the frame; and whether they close."""
     if closed not in (None, True, False):
         raise TypeError(f"closed must be True or False, not {closed!r}")
+    others: tuple[Floats, ...] = ()
     if isinstance(start, Contour):
         if not len(start.points):
             raise ValueError(f"start is a result with no points; its status is {start.status}")
-        closed, start = start.closed if closed is None else closed, start.points
+        closed, others = start.closed if closed is None else closed, start.other_rings
+        start = start.points
+    start = start.filled(0) if isinstance(start, np.ma.MaskedArray) and start.shape == shape else start
     closed, values = closed is None or bool(closed), as_real(start, "start")
     if values.shape == shape and closed:
         return _around_mask(values), True
-    if values.shape == shape:
-        raise ValueError("start is a mask, whose outline is closed; for an open curve give its points")
+    if values.shape == shape or (others and not closed):
+        raise ValueError("start is a mask, or has several rings, and so is closed; for an open curve give its points")
     if values.ndim == 2 and min(values.shape) > 3:
         raise ValueError(f"start has shape {values.shape}; give (n, 2) points, or a mask of the image's shape, {shape}")
     if closed and values.shape == (2, 2):
         raise ValueError("start has two points, too few for a closed curve; give more, or pass closed=False")
-    points = as_outline(values, "start", 3 if closed else 2).T
-    return within_frame(points, shape, "image"), closed
+    points = within_frame(as_outline(values, "start", 3 if closed else 2).T, shape, "image").T
+    if others:
+        rings = [
+            points,
+            *(as_outline(ring, "a ring of start", 1).clip(-0.5, np.subtract(shape, 0.5)) for ring in others),
+        ]
+        return polygons_of(rings) or [[points]], True
+    if closed and not keeps_points and 1e-6 < abs(signed_area(points)) < (1 - _LEAST_LOBES) * Shape.of([points]).area:
+        return polygons_of([points]) or [[points]], True
+    return [[points]], closed
 
 
-def _around_mask(mask: NDArray[Any]) -> Floats:
-    """The outline of its largest piece."""
-    inside = mask if mask.dtype == bool else mask != 0
-    rows = np.flatnonzero(inside.any(1))
-    if not rows.size:
+def _around_mask(mask: NDArray[Any]) -> list[Rings]:
+    """The largest piece first."""
+    if not len((runs := runs_of(mask, "start")).values):
         raise ValueError("start is an empty mask")
-    top, bottom = rows[0], rows[-1] + 1
-    columns = np.flatnonzero(inside[top:bottom].any(0))
-    window = np.s_[top:bottom, columns[0] : columns[-1] + 1]
-    if mask.dtype != bool:
-        require_finite(mask[window], "start", (top, columns[0]))
-        if np.ptp(mask[window][inside[window]]):
-            raise ValueError(
-                "start is a mask with several values besides 0; choose its pixels, as in labels == 3 or mask > 0.5"
-            )
-    return max(pieces_of(inside[window]), key=lambda piece: piece[0])[1] + np.array([[top], [columns[0]]])
-
-
-def pieces_of(mask: NDArray[np.bool_]) -> Iterator[tuple[int, Floats]]:
-    """The pixels that each piece encloses, and its (2, n) outline. Pixels join across sides, not corners."""
-    plane, seen = np.subtract(mask, 0.5, dtype=np.float32, order="C"), np.zeros(mask.shape, np.uint8)
-    points, cell = np.empty((2 * plane.size + 4, 2)), 0
-    while True:
-        cell, count, area = trace_next(plane, seen, cell, points)
-        if not count:
-            return
-        yield area, points[:count].T.copy()
+    if (runs.values != runs.values[0]).any():
+        raise ValueError(
+            "start is a mask with several values besides 0; choose its pixels, as in labels == 3 or mask > 0.5"
+        )
+    return [piece.rings for piece in sorted(pieces_in(runs, "start"), key=lambda piece: -piece.pixels)]
 
 
 def curve_of(points: Floats, alpha: ArrayLike, beta: ArrayLike, pinned: ArrayLike, fixed_ends: list[int]) -> Floats:

@@ -1,20 +1,25 @@
 """Check `refine`'s options, and fill in what they leave open."""
 
 import math
+import numbers
 from collections.abc import Callable
 from typing import Any
+
+import numpy as np
 
 from fastsnake._inputs import MAX_SIDE, one_of, real_number, whole_number
 from fastsnake._snake import outlines, sources
 from fastsnake._snake.sources import Subject
 from fastsnake.contour import Step
+from fastsnake.core.gaps import Image
 from fastsnake.kernels.anneal import MAX_POINTS
 from fastsnake.kernels.compiler import Floats
 from fastsnake.kernels.curves import curve_length
 from fastsnake.kernels.snake import model, outset
 from fastsnake.methods import METHODS, Method, Numerical
 
-_LEAST_KEPT_POINTS = 6
+LEAST_KEPT_POINTS = 6
+_WALL_REACH = 0.45  # of a wall's thickness, so that neither of its rings can reach the other's boundary
 _RANGES = {
     "sigma": (0, 1000),
     "reach": (0, MAX_SIDE),
@@ -32,7 +37,10 @@ class Plan:
         self.method: Method = (
             method if isinstance(method, Method) else METHODS[one_of(method, "method", tuple(METHODS))]
         )
-        self.history = bool(options["history"])
+        self.history, self.closed = bool(options["history"]), options["closed"]
+        # Whether the options speak of the start's own points.
+        self._is_uniform = all(isinstance(options[name], numbers.Real | None) for name in ("alpha", "beta"))
+        self.keeps_points = not (options["resample"] and self._is_uniform) or bool(np.size(options["pinned"]))
         self.callback: Callable[[Step], object] | None = options["callback"]
         if not (self.callback is None or callable(self.callback)):
             raise TypeError(f"callback must be a function of one Step, not {self.callback!r}")
@@ -60,20 +68,30 @@ class Plan:
             **given,
         )
 
-    def applied(self, image: Any, start: Any) -> tuple[Subject, Floats, model.Settings]:
-        """What to look at, the curve, and its settings."""
-        options, subject = self._options, sources.subject_of(image, self._force)
-        height, width = subject.values.shape[:2]
-        points, closed = outlines.start_points(start, (height, width), options["closed"])
+    def subject(self, image: Image, has_gaps: bool) -> Subject:
+        return sources.subject_of(image, self._force, has_gaps)
+
+    def applied(
+        self, ring: Floats, shape: tuple[int, int], closed: bool, is_first: bool, is_hole: bool, wall: float
+    ) -> tuple[Floats, model.Settings]:
+        """A ring's curve and settings. `wall` is the thickness of its piece if that has holes, and else infinite."""
+        options, points, (height, width) = self._options, np.ascontiguousarray(ring.T), shape
         if self._choices.balloon and not closed:
             raise ValueError("balloon needs a closed curve, as an open one has no inside")
         if options["ends"] != "fixed" and closed:
             raise ValueError(f"ends={options['ends']!r} is for open curves; pass closed=False too")
-        if not options["resample"] and points.shape[1] < _LEAST_KEPT_POINTS:
-            raise ValueError(f"resample=False needs a start of at least {_LEAST_KEPT_POINTS} points")
+        if not options["resample"] and points.shape[1] < LEAST_KEPT_POINTS:
+            raise ValueError(f"resample=False needs a start of at least {LEAST_KEPT_POINTS} points")
 
         choices = self._choices if closed else self._choices._replace(closed=False)
         settings, fault = outset.settings_for(choices, points, height, width, False)
+        if wall < math.inf:
+            choices = choices._replace(balloon=-choices.balloon if is_hole else choices.balloon)
+            if wall < settings.radius and math.isnan(choices.sigma):
+                choices = choices._replace(sigma=max(settings.sigma * math.sqrt(wall / settings.radius), 1.0))
+            if _WALL_REACH * wall < settings.reach:
+                choices = choices._replace(reach=_WALL_REACH * wall)
+            settings, fault = outset.settings_for(choices, points, height, width, False)
         if fault == outset.NO_LENGTH:
             raise ValueError("start has no length: its points all lie in one place")
         if fault == outset.NO_INSIDE:
@@ -86,9 +104,10 @@ class Plan:
 
         alpha = 0.0 if options["alpha"] is None else options["alpha"]
         beta = outset.BETA * settings.unit**2 if options["beta"] is None else options["beta"]
-        curve = outlines.curve_of(
-            points, alpha, beta, options["pinned"], [] if closed else outlines.ENDS[options["ends"]]
-        )
+        if not (is_first or self._is_uniform):  # values for each point, like pins, belong to the first ring
+            alpha, beta = (float(np.mean(each)) for each in (alpha, beta))
+        pins, ends = options["pinned"] if is_first else (), [] if closed else outlines.ENDS[options["ends"]]
+        curve = outlines.curve_of(points, alpha, beta, pins, ends)
         if isinstance(self.method, Numerical) and self.method.equalizer == "mean" and not curve[model.BETA].all():
             raise ValueError("the plain mean divides by beta, which must therefore be above 0")
-        return subject, curve, settings
+        return curve, settings

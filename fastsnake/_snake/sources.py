@@ -1,15 +1,24 @@
 """What a snake looks at, for each kind of force."""
 
 import dataclasses
-import math
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fastsnake._inputs import as_image, as_picture, as_real, one_of, require_finite_image, unit_scale, value_span
+from fastsnake._inputs import (
+    as_image,
+    as_picture,
+    as_real,
+    one_of,
+    readable,
+    require_finite_image,
+    unit_scale,
+    value_span,
+)
 from fastsnake._snake.flow import steering
 from fastsnake._snake.run import Run, Source
+from fastsnake.core.gaps import Image
 from fastsnake.forces import FORCES, GVF_SMOOTHNESS, Forces
 from fastsnake.kernels.compiler import Singles, direct
 from fastsnake.kernels.pixels import Picture
@@ -17,7 +26,7 @@ from fastsnake.kernels.snake import outset
 from fastsnake.kernels.snake.outset import Window
 from fastsnake.methods import Alignment, Gvf, Method
 
-# Up to this many, checking every pixel adds little to a run. In a larger image only those that are read are checked.
+# Up to this many, checking every value of a map adds little to a run. In a larger one only those that are read are.
 _CHECKED_PIXELS = 1 << 18
 _MAP = Forces(bright_line=1)
 
@@ -51,15 +60,16 @@ def checked_force(force: str | Forces | ArrayLike, method: Method, has_balloon: 
     return Force(values, dataclasses.replace(force, gvf=GVF_SMOOTHNESS) if is_spread else force)
 
 
-def subject_of(image: ArrayLike, force: Force) -> Subject:
-    values, name = as_image(image, "image", colour=True), "image"
-    if force.values is not None:
-        if force.values.shape not in (shape := values.shape[:2], (*shape, 2)):
-            raise ValueError(f"force has shape {force.values.shape}; a map must be {shape}, and a field {(*shape, 2)}")
-        values, name = as_image(force.values, "force", colour=True), "force"
-    if math.prod(values.shape[:2]) <= _CHECKED_PIXELS:
-        require_finite_image(values, name)
-    return Subject(values, as_picture(values), name, force.forces)
+def subject_of(image: Image, force: Force, has_gaps: bool) -> Subject:
+    if force.values is None:
+        values = image.require_seen()[0] if has_gaps else readable(image.values)
+        return Subject(values, as_picture(values), "image", force.forces)
+    if force.values.shape not in (shape := image.shape, (*shape, 2)):
+        raise ValueError(f"force has shape {force.values.shape}; a map must be {shape}, and a field {(*shape, 2)}")
+    values = as_image(force.values, "force", colour=True)
+    if shape[0] * shape[1] <= _CHECKED_PIXELS:
+        require_finite_image(values, "force")
+    return Subject(values, as_picture(values), "force", force.forces)
 
 
 def weights_of(forces: Forces) -> tuple[float, float, float]:

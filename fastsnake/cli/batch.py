@@ -1,172 +1,230 @@
 """From image files to result files. Only the main thread writes."""
 
-import contextlib
+import dataclasses
 import functools
 import importlib.metadata
-import json
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
+
+import numpy as np
 
 from fastsnake._workers import Crew, Done, Task, in_order, with_progress
 from fastsnake.batches import file_task
-from fastsnake.cli.destinations import Destinations, distinct_names, require_apart
+from fastsnake.cli.destinations import Destinations, require_apart
+from fastsnake.cli.naming import Entry, Namer
 from fastsnake.cli.options import announcing_compilation, cause_of
 from fastsnake.cli.printing import Printer, listed, note
-from fastsnake.cli.production import Order, Product, Recipe, digest_of, produce, rehearse
-from fastsnake.cli.prompts import Prompts, Request
-from fastsnake.cli.table import Table
+from fastsnake.cli.production import Form, Order, Product, Recipe, produce, rehearse
+from fastsnake.cli.prompts import PromptFiles, Request
+from fastsnake.cli.records import Records, digest_of, fingerprint_of, located
+from fastsnake.cli.table import Tables, are_alike, place_of
 from fastsnake.io.files import identity, is_our_picture, require_replaceable, write_files
-from fastsnake.io.series import images_in
+from fastsnake.io.images import Contents, read_image
+from fastsnake.io.saving import FORMATS
+from fastsnake.io.series import images_in, passed_over
 from fastsnake.io.shapes import report
-from fastsnake.io.shapes.pictures import note_in, with_note
 
 
 class Job(NamedTuple):
-    image: Path
-    name: str  # for its results
-    request: Request
+    entry: Entry
+    files: dict[Path, Form]  # those asked for, and the others that it has in the folder
+    old: dict[str, Path]  # those that it has, by format
 
 
 class Batch:
-    """Making one checks the arguments, and writes nothing."""
+    """Making one checks the arguments, and writes nothing new."""
 
     def __init__(
         self,
-        images: list[Path],
+        sources: list[Path],
         request: Request,
         recipe: Recipe,
         destinations: Destinations,
         table: Path | None,
         overwrite: bool,
     ) -> None:
-        self._request, self._destinations, self._overwrite = request, destinations, overwrite
-        self._shared = None if request.is_per_image else _prompts_of(request)
-        self._is_many = self._shared is None or self._shared[0].is_many
-        self.jobs = self._planned(images, recipe)
-        forms = destinations.of("", self._is_many).values()
-        if destinations.files and len(self.jobs) > 1:
+        self._request, self._recipe, self._destinations, self._overwrite = request, recipe, destinations, overwrite
+        self._records = records = Records(destinations.folder, recipe.name)
+        self._tables = Tables(records, table, destinations.table, overwrite)
+        for record in [*records.by_stem.values()]:  # a folder that has been emptied starts afresh
+            outputs = (destinations.path_for(record.stem, form) for form in record.outputs)
+            if record.outputs and not (self._tables.exist_for(record) or any(map(Path.exists, outputs))):
+                records.forget(record)
+        self._named = [records.text_of(table)] if table else []
+        self._entries, known = self._planned(sources)
+        self._prompts = PromptFiles(request, known)
+        self._is_many = request.is_per_image or self._prompts.is_many
+        if destinations.files and len(self._entries) > 1:
             raise ValueError(
-                f"-o {destinations.files[0]} holds one image's result; for {len(self.jobs)} give a folder, or --table"
+                f"-o {destinations.files[0]} holds one image's result; for several give a folder, or --table"
             )
-        self._recipe = recipe._replace(options=recipe.options | {"history": "gif" in forms})
-        is_wanted = destinations.wants_table or len(self.jobs) > 1 or self._is_many
-        self._inputs = [path for job in self.jobs for path in (job.image, *job.request.files())]
-        require_apart(
-            [*(path for job in self.jobs for path in self._files(job)), *filter(None, [table])], set(self._inputs)
-        )
-        self._table = Table(table, destinations.table, is_wanted, overwrite, self._inputs)
-
-    def _planned(self, sources: list[Path], recipe: Recipe) -> list[Job]:
-        every = (path for source in sources for path in (images_in(source) if source.is_dir() else [source]))
-        images = list({str(path.absolute()): path for path in every}.values())
-        ending = recipe.reading.ending()
-        # With the results beside the images, a rerun's *.png takes in those too.
-        ours = {
-            identity(path)
-            for name in distinct_names(images)
-            for path in self._destinations.of(name + ending, self._is_many)
+        self._inputs = {
+            path
+            for each in self._entries
+            for path in (each.image, *request.for_image(each.image, each.blank.name).files())
         }
-        ours -= set(map(identity, self._destinations.files))
-        images = [path for path in images if identity(path) not in ours or not is_our_picture(path)]
-        return [
-            Job(path, name + ending, self._request.for_image(path, name))
-            for path, name in zip(images, distinct_names(images), strict=True)
-        ]
+        asked = (path for each in self._entries for path in destinations.of(each.blank.stem, self._is_many))
+        self._protected = require_apart([*asked, *filter(None, [table])], self._inputs)
 
-    def _files(self, job: Job) -> dict[Path, str]:
-        """The overlay comes last, as it vouches for the others."""
-        return dict(
-            sorted(self._destinations.of(job.name, self._is_many).items(), key=lambda pair: pair[1] == "overlay")
+    def _planned(self, sources: list[Path]) -> tuple[list[Entry], list[Path]]:
+        images = dict[Path, Path]()
+        for source in sources:
+            for path in images_in(source) if source.is_dir() else [source]:
+                images.setdefault(located(path), path)
+            if source.is_dir() and (others := passed_over(source)):
+                more = f", like {len(others) - 1} more" * (len(others) > 1)
+                note(f"{others[0]} is not an image of a known kind, and is passed over{more}")
+        ending = self._recipe.reading.ending()
+        namer = Namer(
+            self._records, self._tables.carried, lambda name: self._destinations.written_before(name + ending)
         )
+        # With the results beside the images, a rerun's *.png takes in those too.
+        if ours := {place for place in images if place.parent == self._records.folder and is_our_picture(place)}:
+            entries = namer.entries_of([path for place, path in images.items() if place not in ours], ending)[0]
+            stems = {name + ending for each in entries for name in (each.blank.name, each.former_name)}
+            for place in ours & {
+                located(self._destinations.path_for(stem, form)) for stem in stems for form in FORMATS
+            }:
+                del images[place]
+        return namer.entries_of([*images.values()], ending)
 
     def run(self, crew: Crew, printer: Printer) -> None:
-        outcomes, lines = in_order(self._tasks(crew), crew), list[bytes]()
-        if len(self.jobs) > 1 and sys.stderr.isatty():
-            outcomes = with_progress(outcomes, len(self.jobs), "Images")
+        outcomes, count = in_order(self._tasks(crew), crew), len(self._entries)
+        if count > 1 and sys.stderr.isatty():
+            outcomes = with_progress(outcomes, count, "Images")
+        failed = list[tuple[Entry, str]]()
         try:
             with announcing_compilation():
                 for job, product, error in outcomes:
-                    lines.append(report.csv_of(self._settled(job, product, error, printer)))
+                    if cause := self._settled(job, product, error, printer):
+                        failed.append((job.entry, cause))
+            if failed and count > 1:
+                print(f"{len(failed)} of {count} images failed", file=sys.stderr)
+            for entry, cause in failed if len(failed) < count or self._records.by_stem else ():
+                self._record_failure(entry, cause)
         except BrokenPipeError:
             raise
         except (OSError, ImportError, RuntimeError) as fault:
             printer.fail(f"{fault}. What is done is kept; run the command again to go on")
-            return
-        if printer.failures and len(self.jobs) > 1:
-            print(f"{printer.failures} of {len(self.jobs)} images failed", file=sys.stderr)
-        if printer.failures < len(self.jobs):
-            self._table.write(b"".join(lines), printer)
+        if self._records.by_stem:
+            is_wanted = self._destinations.wants_table or count > 1 or self._is_many
+            self._tables.renew(is_wanted, {each.blank.stem for each in self._entries}, self._inputs, printer)
 
     def _tasks(self, crew: Crew) -> Iterator[tuple[Job, Task]]:
-        recipe, version = self._recipe, importlib.metadata.version("fastsnake")
+        version = importlib.metadata.version("fastsnake")
         if crew.processes:  # or each would compile
-            rehearse(recipe)
-        for job in self.jobs:
-            files = self._files(job)
+            rehearse(self._recipe)
+        for entry in self._entries:
+            job, request = self._job(entry), self._request.for_image(entry.image, entry.blank.name)
             try:
-                (prompts, digest), receipt = self._shared or _prompts_of(job.request), _receipt(files)
+                prompts = self._prompts.of(request, self._records.path_of(entry.blank.image))
+                key_on_file = self._key_on_file(job)
             except (OSError, ValueError) as error:
                 yield job, Done(error=error)
                 continue
-            settings = {"function": recipe.name} | job.request.settings() | recipe.options | recipe.reading.settings()
-            forms = [(name, path.suffix) for path, name in files.items()]
-            key = repr((version, settings, forms, recipe.reading.pixel_size)).encode() + digest
-            order = Order(recipe, prompts, settings, forms, key, receipt)
-            yield job, file_task(functools.partial(produce, order), job.image, crew.scheduler is not None)
+            forms, reading = [*job.files.values()], self._recipe.reading
+            recipe = self._recipe._replace(
+                options=self._recipe.options | {"history": any(each.name == "gif" for each in forms)}
+            )
+            settings = {"function": recipe.name} | request.settings() | recipe.options | reading.settings()
+            order = Order(recipe, prompts, settings, forms, repr((version, settings, reading.pixel_size)), key_on_file)
+            yield job, file_task(functools.partial(produce, order), entry.image, crew.scheduler is not None)
 
-    def _settled(self, job: Job, product: Product, error: Exception | None, printer: Printer) -> list[report.Row]:
-        files = self._files(job)
-        try:
-            if error is None and product.files is not None:
-                self._write(_with_receipt(files, product, product.files))
-        except OSError as refusal:
-            error = refusal
-        if error is not None:
-            printer.fail(f"{job.image}: {cause_of(error, job.image)}")
-            printer.rows(rows := [report.failure_row(str(job.image), cause_of(error, job.image))])
-            return rows
-        written, is_new = [path for path in files if path.exists()], product.files is not None
-        printer.say(f"{job.image}: {product.summary}" + f", time {1e3 * product.seconds:.1f} ms" * is_new)
-        if written:
-            printer.say(f"  {'wrote' if is_new else 'kept'} {listed(written)}")
-        if len(written) < len(files):
-            note(f"{job.image}: with no outline, there is no ROI")
-        printer.rows(rows := [row | {"file": str(job.image)} for row in product.rows], written)
-        return rows
+    def _job(self, entry: Entry) -> Job:
+        places, (_, blank, earlier, former, _) = self._destinations, entry
+        files = {path: Form(name, path.suffix, True) for path, name in places.of(blank.stem, self._is_many).items()}
+        stem, old = (former or blank.name) + blank.ending, {}
+        for name in earlier.outputs if earlier and earlier.key else places.written_before(stem):
+            if identity(path := places.path_for(stem, name)) in self._protected:
+                note(f"{path} is an input, and so is not renewed")
+            elif path.is_file():
+                old[name] = path
+                files.setdefault(places.path_for(blank.stem, name), Form(name, path.suffix, False))
+        return Job(entry, files, old)
 
-    def _write(self, contents: dict[Path, bytes]) -> None:
-        for path, content in contents.items():
-            # An overlay whose picture stays the same loses nothing by a new receipt.
-            is_same = note_in(path) is not None and with_note(path.read_bytes(), "") == with_note(content, "")
-            require_replaceable(path, self._overwrite or is_same, content)
-        write_files(contents, True)
-
-
-def _prompts_of(request: Request) -> tuple[Prompts, bytes]:
-    return (prompts := request.prompts()), prompts.digest()
-
-
-def _with_receipt(files: dict[Path, str], product: Product, contents: list[bytes]) -> dict[Path, bytes]:
-    if "overlay" in files.values():
-        receipt = {
-            "key": product.key,
-            "others": digest_of(contents[:-1]),
-            "summary": product.summary,
-            "rows": product.rows,
+    def _key_on_file(self, job: Job) -> str:
+        """That of its record, if every file that is wanted is as the record says."""
+        if not (earlier := job.entry.earlier) or earlier.stem != job.entry.blank.stem or self._destinations.files:
+            return ""
+        found = {
+            form.name: digest_of([path.read_bytes()] if path.is_file() else []) for path, form in job.files.items()
         }
-        contents = [*contents[:-1], with_note(contents[-1], json.dumps(receipt))]
-    return dict(zip(files, contents, strict=True))
+        return earlier.key if found.items() <= earlier.outputs.items() else ""
+
+    def _settled(self, job: Job, product: Product | None, error: Exception | None, printer: Printer) -> str:
+        """Returns why it failed, if it did."""
+        image, blank, earlier, _, _ = job.entry
+        facts = {"tables": sorted({*blank.tables, *self._named}), "fingerprint": fingerprint_of(image)}
+        record = dataclasses.replace(blank, **facts)  # type: ignore[arg-type]
+        try:
+            if error is not None:
+                raise error
+            if product:
+                contents = dict(zip(job.files, product.files, strict=True))
+                own = {path: content for path, content in contents.items() if path not in self._destinations.files}
+                outputs = {job.files[path].name: digest_of([content]) for path, content in own.items()}
+                record = dataclasses.replace(
+                    record, rows=product.rows, key=product.key, summary=product.summary, outputs=outputs
+                )
+                self._require_no_loss(job, contents, product.rows)
+                write_files({path: contents[path] for path in self._destinations.files}, True)
+                self._records.commit(
+                    record,
+                    {path.name: b"" for path in job.old.values()} | {path.name: own[path] for path in own},
+                    earlier,
+                )
+            elif earlier:
+                results = {name: getattr(earlier, name) for name in ("rows", "key", "summary", "outputs")}
+                if (record := dataclasses.replace(record, **results)) != earlier:
+                    self._records.commit(record, {}, earlier)
+        except Exception as fault:
+            if fault is not error and not isinstance(fault, OSError):
+                raise
+            printer.fail(f"{image}: {(cause := cause_of(fault, image))}")
+            printer.rows([report.failure_row(str(image), cause)])
+            return cause
+        printer.say(f"{image}: {record.summary}" + (f", time {1e3 * product.seconds:.1f} ms" if product else ""))
+        if written := [path for path in job.files if path.exists()]:
+            printer.say(f"  {'wrote' if product else 'kept'} {listed(written)}")
+        if len(written) < len(job.files):
+            note(f"{image}: there is no ROI, as that holds exactly one outline")
+        if remark := record.rows[0].get("note"):
+            note(f"{image}: {remark}")
+        printer.rows([row | {"file": str(image)} for row in record.rows], written)
+        return ""
+
+    def _require_no_loss(self, job: Job, contents: dict[Path, bytes], rows: list[report.Row]) -> None:
+        by_format = {job.files[path].name: content for path, content in contents.items()}
+        for path, content in (contents | {path: by_format[name] for name, path in job.old.items()}).items():
+            # An overlay may differ in its notes alone.
+            is_same = not self._overwrite and path == job.old.get("overlay") and _shows_the_same(path, content)
+            require_replaceable(path, self._overwrite or is_same, content)
+        earlier, carried = job.entry.earlier, job.entry.carried
+        old = (
+            earlier.rows if earlier and earlier.key else [row for row in carried if place_of(row) == place_of(rows[0])]
+        )
+        if not self._overwrite and old and old[0]["status"] != "error" and not are_alike(old, rows):
+            raise FileExistsError(
+                "it has been measured before, with other results; choose another folder, or pass --overwrite"
+            )
+
+    def _record_failure(self, entry: Entry, cause: str) -> None:
+        """An earlier result is never given up for one."""
+        _, blank, earlier, _, carried = entry
+        if earlier and earlier.key:
+            if self._overwrite:
+                self._records.commit(dataclasses.replace(earlier, failure=cause), {}, earlier)
+        elif all(row["status"] == "error" for row in carried):
+            tables, rows = sorted({*blank.tables, *self._named}), [report.failure_row("", cause)]
+            self._records.commit(dataclasses.replace(blank, rows=rows, tables=tables), {}, earlier)
 
 
-def _receipt(files: dict[Path, str]) -> dict[str, Any] | None:
-    """What an earlier run noted in the overlay, if the other files are still as it wrote them."""
-    if "overlay" not in files.values():
-        return None
-    *others, overlay = files
-    with contextlib.suppress(ValueError, KeyError):
-        receipt = json.loads(note_in(overlay) or "")
-        if receipt["others"] == digest_of(path.read_bytes() for path in others if path.is_file()):
-            return receipt
-    return None
+def _shows_the_same(path: Path, content: bytes) -> bool:
+    try:
+        return path.read_bytes() == content or np.array_equal(
+            read_image(path), read_image(Contents(path.name, content))
+        )
+    except ValueError:
+        return False

@@ -1,15 +1,14 @@
 """Name the files to write, so that none is an input or is written twice."""
 
-import itertools
+import contextlib
 import os
-from collections import Counter, defaultdict
+import zipfile
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from fastsnake._inputs import one_of
-from fastsnake.io.files import identity
+from fastsnake.io.files import identity, is_our_picture
 from fastsnake.io.saving import FORMATS, format_of
-from fastsnake.io.series import stem_of
 
 _TABLE = "table"
 
@@ -34,44 +33,38 @@ class Destinations:
     def of(self, name: str, is_many: bool) -> dict[Path, str]:
         """Each file, with its format."""
         planned = {path: format_of(path, self._forced, is_many) for path in self.files}
-        for each in self._formats if self.folder else ():
-            if each != _TABLE:
-                planned[self.in_folder(name, FORMATS[each].ending)] = each
-        return planned
+        return planned | {self.path_for(name, each): each for each in self._formats if self.folder and each != _TABLE}
+
+    def path_for(self, name: str, form: str) -> Path:
+        return self.in_folder(name, FORMATS[form].ending)
+
+    def written_before(self, name: str) -> list[str]:
+        """The formats in which the folder has files of ours by this name, going by the files alone."""
+        forms = (each for each in FORMATS if self.folder and each != _TABLE)
+        return [each for each in forms if (path := self.path_for(name, each)).is_file() and _is_ours(path, each)]
 
     def in_folder(self, name: str, ending: str) -> Path:
         return (self.folder or Path()) / (name + (self._tag or "_contour" * ending.startswith(".")) + ending)
+
+
+def _is_ours(path: Path, form: str) -> bool:
+    """People give their own masks and ROI sets the names that we do."""
+    if form == "zip":
+        with contextlib.suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
+            return all(member.date_time == zipfile.ZipInfo().date_time for member in archive.infolist())
+        return False
+    return FORMATS[form].ending.startswith(".") or is_our_picture(path)
 
 
 def names_a_folder(text: str) -> bool:
     return text.endswith(("/", os.sep)) or Path(text).is_dir() or not Path(text).suffix
 
 
-def distinct_names(images: list[Path]) -> list[str]:
-    """Their stems; where those are alike, with the folders or the extensions that tell them apart."""
-    groups = defaultdict[str, list[Path]](list)
-    for path in images:
-        groups[stem_of(path).casefold()].append(path)
-    names = {}
-    for group in groups.values():
-        folders = [Path(os.path.abspath(path)).parent for path in group] if len(group) > 1 else [Path()]  # noqa: PTH100
-        levels = zip(*(folder.parts for folder in folders), strict=False)
-        depth, crowds = len(list(itertools.takewhile(lambda level: len(set(level)) == 1, levels))), Counter(folders)
-        for path, folder in zip(group, folders, strict=True):
-            parts = [*folder.parts[depth:], stem_of(path)] + [path.suffix[1:]] * (crowds[folder] > 1)
-            names[path] = "_".join(part.strip(":\\/") for part in parts)
-    # Such a name may still be another image's own.
-    used = set[str]()
-    for path in sorted(names, key=lambda path: names[path] != stem_of(path)):
-        options = itertools.chain([names[path]], (f"{names[path]}-{number}" for number in itertools.count(2)))
-        names[path] = next(name for name in options if name.casefold() not in used)
-        used.add(names[path].casefold())
-    return [names[path] for path in images]
-
-
-def require_apart(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
-    taken = dict.fromkeys(map(identity, inputs), "an input")
+def require_apart(outputs: Iterable[Path], inputs: Iterable[Path]) -> set[str]:
+    """Returns the identities of the inputs."""
+    taken = dict.fromkeys(protected := {*map(identity, inputs)}, "an input")
     for path in outputs:
         if (key := identity(path)) in taken:
             raise ValueError(f"{path} is {taken[key]}; write to another name or folder")
         taken[key] = "asked for twice"
+    return protected

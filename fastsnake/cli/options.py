@@ -19,10 +19,34 @@ _reading = partial(typer.Option, rich_help_panel="Reading")
 FrameChoice = Annotated[
     str | None, _reading("--frame", metavar="N", help="Of a stack, from 0; or by axis, as T=2,Z=0.")
 ]
-ChannelChoice = Annotated[str | None, _reading("--channel", metavar="N", help="From 0; or all, for up to three.")]
+ChannelChoice = Annotated[
+    str | None,
+    _reading("--channel", metavar="N", help="To outline in, from 0; or all, for up to four. Every one is measured."),
+]
 Size = Annotated[
     str | None,
     _reading("--pixel-size", metavar="SIZE", help="In place of the file's: 0.5um, or 0.5x0.25mm with rows first."),
+]
+
+_prompting = partial(typer.Option, rich_help_panel="Files of starts and prompts")
+Background = Annotated[
+    str | None,
+    _prompting(
+        "--background", metavar="VALUE", help="Of masks that leave a doubt: a number, or a colour such as white."
+    ),
+]
+TableRoot = Annotated[
+    Path | None,
+    _prompting(
+        "--table-root",
+        metavar="FOLDER",
+        file_okay=False,
+        exists=True,
+        help="Where the names of images in a table start.",
+    ),
+]
+Anywhere = Annotated[
+    bool, _prompting("--anywhere", help="Use shapes on other frames and channels than they were drawn on.")
 ]
 
 _writing = partial(typer.Option, rich_help_panel="Writing")

@@ -2,25 +2,27 @@
 
 import dataclasses
 import functools
-import hashlib
+import itertools
 import json
 import re
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from fastsnake.cli.prompts import Prompts
-from fastsnake.io.images import Source, read_plane
+from fastsnake.cli.prompts import Prompts, array_digest
+from fastsnake.cli.records import digest_of
+from fastsnake.core.units import PixelSize
+from fastsnake.io.images import Source, opened
 from fastsnake.io.saving import encoded
 from fastsnake.io.shapes.outline import About, Outline, Outlined
 from fastsnake.io.shapes.report import Row, rows_of
 from fastsnake.io.stacks.axes import parsed_channel, parsed_frame
 from fastsnake.measurements import as_pixel_size
-from fastsnake.plane import PixelSize, Plane
+from fastsnake.plane import Plane
 from fastsnake.starts import circle
 
 _REHEARSING = threading.Lock()
@@ -54,45 +56,54 @@ class Recipe(NamedTuple):
     reading: Reading
 
 
+class Form(NamedTuple):
+    """Of a file."""
+
+    name: str
+    extension: str
+    is_asked: bool  # or else it is only renewed, and given up if it cannot hold the result
+
+
 class Order(NamedTuple):
     recipe: Recipe
     prompts: Prompts
     settings: dict[str, Any]
-    forms: list[tuple[str, str]]  # each file's format and extension
-    key: bytes  # a digest of all that
-    receipt: dict[str, Any] | None  # of an earlier run whose files are still as it left them
+    forms: list[Form]
+    description: str  # of all besides the image and the prompts that the results depend on
+    key_on_file: str  # of an earlier run whose files are still as it left them
 
 
 class Product(NamedTuple):
     summary: str
     rows: list[Row]
     key: str  # a digest of the order and the pixels
-    files: list[bytes] | None = None  # None if an earlier run has written them
-    seconds: float = 0.0
+    files: list[bytes]
+    seconds: float
 
 
-def produce(order: Order, source: Source) -> Product:
+def produce(order: Order, source: Source) -> Product | None:
+    """None if an earlier run's results still hold."""
     recipe, (frame, channel, pixel_size) = order.recipe, order.recipe.reading
-    plane = read_plane(source, frame=frame, channel=channel)
-    described = repr(
-        (plane.name, plane.values.shape, plane.values.dtype, plane.pixel_size, plane.pixels is plane.values)
-    )
-    key = digest_of([order.key, described.encode(), np.ascontiguousarray(plane.values).data])
-    if order.receipt and order.receipt["key"] == key:
-        return Product(order.receipt["summary"], order.receipt["rows"], key)
-    rehearse(recipe)
-    started = time.perf_counter()
-    outlined = dataclasses.replace(recipe.find(order.prompts, plane, **recipe.options), pixel_size=pixel_size)
-    seconds, about = time.perf_counter() - started, About(plane.name, order.settings)
-    files = [encoded(name, extension, outlined, about) for name, extension in order.forms]
+    with opened(source) as stack:
+        plane = stack.plane(frame, channel)
+        facts = order.description, order.prompts.digest, plane.name, plane.pixel_size, plane.axes
+        arrays = itertools.chain(
+            [plane.pixels], [plane.values] * (plane.values is not plane.pixels), stack.channels_beside(plane)
+        )
+        if (key := digest_of([ascii(facts).encode(), *map(array_digest, arrays)])) == order.key_on_file:
+            return None
+        rehearse(recipe)
+        started = time.perf_counter()
+        outlined = recipe.find(order.prompts, plane, **recipe.options)
+        seconds, about = time.perf_counter() - started, About(plane.name, order.settings)
+        outlined = dataclasses.replace(outlined, pixel_size=pixel_size).measured_in(stack.channels_beside(plane))
+    is_too_much = {"roi": len(outlined.contours) > 1, "mask": not all(each.closed for each in outlined.contours)}
+    is_too_much["labels"] = is_too_much["mask"]
+    files = [
+        encoded(name, extension, outlined, about) if is_asked or not is_too_much.get(name) else b""
+        for name, extension, is_asked in order.forms
+    ]
     return Product(summary_of(outlined), rows_of(outlined, ""), key, files, seconds)
-
-
-def digest_of(parts: Iterable[Any]) -> str:
-    digest = hashlib.sha256()
-    for part in parts:
-        digest.update(part)
-    return digest.hexdigest()
 
 
 def rehearse(recipe: Recipe) -> None:

@@ -38,6 +38,9 @@ def refine(
     alpha: Annotated[float | None, _snake(help="Resistance to stretching.")] = None,
     beta: Annotated[float | None, _snake(help="Resistance to bending.")] = None,
     spacing: Annotated[float | None, _snake(help="Between the result's points.")] = None,
+    background: options.Background = None,
+    table_root: options.TableRoot = None,
+    anywhere: options.Anywhere = False,
     frame: options.FrameChoice = None,
     channel: options.ChannelChoice = None,
     pixel_size: options.Size = None,
@@ -68,6 +71,7 @@ def refine(
     with options.usage_errors():
         shapes = {"circle": circle, "ellipse": ellipse, "box": box, "line": line}
         request = _request(start, {name: text for name, text in shapes.items() if text is not None}, frame)
+        request = request._replace(background=background, table_root=table_root, anywhere=anywhere)
         if not (start or line) and (is_open or ends != "fixed"):
             raise ValueError("--open is for --start, and --ends for that or for --line")
         if balloon and (line or is_open or ends != "fixed"):

@@ -35,6 +35,9 @@ def segment(
         Literal["tv", "diffusion"] | None, _search(case_sensitive=False, help="Smooth the image while searching.")
     ] = None,
     effort: Annotated[int, _search(min=1, max=3, metavar="N", help="Trades time for accuracy.")] = 2,
+    background: options.Background = None,
+    table_root: options.TableRoot = None,
+    anywhere: options.Anywhere = False,
     frame: options.FrameChoice = None,
     channel: options.ChannelChoice = None,
     pixel_size: options.Size = None,
@@ -66,7 +69,9 @@ def segment(
         if labels and (point or box or prior or denoise or (feature, effort) != ("auto", 2)):
             raise ValueError("--labels starts from its masks, and so takes no --point, --box or options of the search")
         crew = Crew(workers, processes, scheduler).checked()
-        request = prompts.Request(point or (), box or (), labels=[labels] if labels else (), frame=frame)
+        request = prompts.Request(
+            point or (), box or (), (), [labels] if labels else (), None, frame, background, table_root, anywhere
+        )
         recipe = production.Recipe(
             "segment", finding.segmented, search, production.Reading.parse(frame, channel, pixel_size)
         )

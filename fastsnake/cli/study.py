@@ -26,6 +26,7 @@ def study(
     start: Annotated[
         list[str] | None, typer.Option(metavar="KIND", help="around, near, inside, crossing or far. May be repeated.")
     ] = None,
+    background: options.Background = None,
     size: Annotated[
         int | None, typer.Option(metavar="N", help="The images of each group, any for tuning included.")
     ] = None,
@@ -71,6 +72,7 @@ def study(
                 size=size,
                 trials=trials,
                 seed=seed,
+                background=background,
                 **crew,
             )
         except (RuntimeError, TypeError) as error:  # a worker died, or cannot be sent a method

@@ -21,6 +21,9 @@ def track(
     circle: Annotated[str | None, _start(metavar="ROW,COL,RADIUS", help="A rough outline.")] = None,
     point: Annotated[list[str] | None, _start(metavar="ROW,COL", help="As for segment.")] = None,
     box: Annotated[list[str] | None, _start(metavar="TOP,LEFT,BOTTOM,RIGHT", help="As for segment.")] = None,
+    background: options.Background = None,
+    table_root: options.TableRoot = None,
+    anywhere: options.Anywhere = False,
     frame: Annotated[
         str | None,
         typer.Option(
@@ -51,7 +54,9 @@ def track(
         if sum(map(bool, (start, circle, point or box))) > 1:
             raise ValueError("give one of --start, --circle, or --point and --box")
         shape = ("circle", circle) if circle else None
-        request = prompts.Request(point or (), box or (), [start] if start else (), shape=shape, frame=frame or "0")
+        request = prompts.Request(
+            point or (), box or (), [start] if start else (), (), shape, frame or "0", background, table_root, anywhere
+        )
         places = destinations.Destinations(output, formats, ("csv", "table"), "_track")
         work = sequence.Track(
             sources, request, production.Reading.parse(frame, channel, pixel_size), places, table, overwrite

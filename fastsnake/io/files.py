@@ -57,26 +57,24 @@ def write_files(contents: Mapping[Path, bytes], overwrite: bool) -> None:
             file.write(content)
 
 
+def partial_files(path: Path) -> list[Path]:
+    return list(path.parent.glob(_partial_name(path, "*")))
+
+
+def _partial_name(path: Path, tag: str) -> str:
+    return f".fastsnake-{zlib.crc32(os.fsencode(path.name)):08x}{tag}.partial"
+
+
 @contextlib.contextmanager
-def whole_file(path: Path) -> Iterator[BinaryIO]:
-    """It takes its name only once it is complete. Until then, where the system allows, it has no name at all."""
+def whole_file(path: Path, tag: str = "") -> Iterator[BinaryIO]:
+    """It takes its name only once it is complete. Those who may write it at the same time give different tags."""
     path.parent.mkdir(parents=True, exist_ok=True)
     # The same name each time, so that a rerun clears up after a run that was killed.
-    hidden = path.with_name(f".fastsnake-{zlib.crc32(os.fsencode(path.name)):08x}.partial")
+    hidden = path.with_name(_partial_name(path, tag))
     hidden.unlink(missing_ok=True)
     try:
-        unnamed = os.open(path.parent, os.O_TMPFILE | os.O_WRONLY, 0o666)
-    except (AttributeError, OSError):
-        unnamed = None
-    try:
-        with hidden.open("xb") if unnamed is None else os.fdopen(unnamed, "wb") as file:
+        with hidden.open("xb") as file:
             yield file
-            file.flush()
-            is_new = unnamed is not None and not os.path.lexists(path)
-            if unnamed is not None:
-                # Given a descriptor, Python calls linkat, which follows the link.
-                os.link(f"/proc/self/fd/{unnamed}", path if is_new else hidden, src_dir_fd=unnamed)
-        if not is_new:
-            hidden.replace(path)
+        hidden.replace(path)
     finally:
         hidden.unlink(missing_ok=True)

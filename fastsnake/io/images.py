@@ -6,6 +6,7 @@ import contextlib
 import importlib
 import io
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, Any, NamedTuple
@@ -19,6 +20,7 @@ from fastsnake.io.stacks.stack import Stack, library_faults
 from fastsnake.plane import Plane
 
 _MOST_SENT_BYTES = 2 << 30
+_FIRST_DICOM_ELEMENT = re.compile(rb"[\x02\x08]\0[\0-\x20]\0([A-Z]{2}|[\0-\xff]\0\0\0)|\0\x08\0[\0-\x20][A-Z]{2}")
 
 
 class Contents(NamedTuple):
@@ -37,7 +39,7 @@ Source = str | os.PathLike[str] | Contents
 
 
 def read_image(path: Source, *, frame: Frame = None, channel: Channel = None) -> NDArray[Any]:
-    """The pixels of `read_plane`: at full depth, upright, and with any palette or rescaling applied."""
+    """The pixels of `read_plane`: at full depth, upright, and with any palette or calibration applied."""
     return read_plane(path, frame=frame, channel=channel).pixels
 
 
@@ -56,8 +58,8 @@ def read_plane(path: Source, *, frame: Frame = None, channel: Channel = None) ->
     ValueError
         If the file is damaged, too large or not an image.
     """
-    with _opened(path) as (stack, place):
-        return stack.plane(frame, channel, place)
+    with opened(path) as stack:
+        return stack.plane(frame, channel)
 
 
 def read_frames(path: Source, *, frame: Frame = None, channel: Channel = None) -> Iterator[Plane]:
@@ -65,17 +67,19 @@ def read_frames(path: Source, *, frame: Frame = None, channel: Channel = None) -
 
     They run along the one axis that `frame` leaves open; or if it leaves none, onwards from that frame.
     """
-    with _opened(path) as (stack, place):
-        yield from stack.planes(frame, channel, place)
+    with opened(path) as stack:
+        yield from stack.planes(frame, channel)
 
 
 def is_dicom(file: IO[bytes]) -> bool:
-    file.seek(128)
-    return file.read(4) == b"DICM"
+    """By its mark; or if it lacks the preamble, by a first element of one of the first groups, in either byte order."""
+    file.seek(0)
+    head = file.read(132)
+    return head[128:] == b"DICM" or bool(_FIRST_DICOM_ELEMENT.match(head))
 
 
 @contextlib.contextmanager
-def _opened(source: Source) -> Iterator[tuple[Stack, Path]]:
+def opened(source: Source) -> Iterator[Stack]:
     with contextlib.ExitStack() as closing:
         path = Path(source.name) if isinstance(source, Contents) else Path(source).absolute()
         try:
@@ -86,8 +90,8 @@ def _opened(source: Source) -> Iterator[tuple[Stack, Path]]:
             )
             reader = _reader_for(file, path.name)
             with library_faults():
-                stack = reader(file, closing)
-            yield stack, path
+                stack = reader(file, path, closing)
+            yield stack
         except ValueError as error:
             error.add_note(f"The file is {path.name}.")
             raise

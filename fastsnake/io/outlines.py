@@ -22,16 +22,20 @@ READERS: dict[str, Callable[[BinaryIO], list[Outline]]] = {
 }
 
 
-def read_outlines(path: str | os.PathLike[str], *, frame: Frame = None) -> list[Outline]:
-    """Every shape in an ImageJ ROI or ROI set, GeoJSON, our JSON, a CSV, or a mask or label image.
+def read_outlines(
+    path: str | os.PathLike[str], *, frame: Frame = None, background: masks.Background = None
+) -> list[Outline]:
+    """Every shape in an ImageJ ROI or ROI set, GeoJSON, our JSON, a CSV, Cellpose's text, or a mask or label image.
 
     Parameters
     ----------
     path : str or path
     frame : optional
         Of a stack of masks, as for `read_plane`.
+    background : int or str, optional
+        Of a mask: its background's value, or a colour such as "white". It is needed only if the mask leaves a doubt.
     """
     if (reader := READERS.get(Path(path).suffix.lower())) is None:
-        return masks.read(read_plane(path, frame=frame))
+        return masks.read(read_plane(path, frame=frame), background)
     with open_ordinary(path, MOST_BYTES) as file, library_faults():
         return reader(file)

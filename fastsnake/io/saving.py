@@ -17,10 +17,12 @@ from numpy.typing import ArrayLike
 from fastsnake._inputs import one_of
 from fastsnake.contour import Contour
 from fastsnake.contours import Contours
+from fastsnake.core.gaps import Image
+from fastsnake.core.units import PixelSize
 from fastsnake.io.files import identity, whole_file, write_files
 from fastsnake.io.shapes.outline import About, Add, Outlined, Writer
 from fastsnake.measurements import as_pixel_size, as_plane
-from fastsnake.plane import PixelSize, Plane
+from fastsnake.plane import Plane
 
 
 class Format(NamedTuple):
@@ -29,10 +31,10 @@ class Format(NamedTuple):
 
 
 _MASKS = {
-    ".png": "masks.png_writer",
-    ".tif": "masks.tiff_writer",
-    ".tiff": "masks.tiff_writer",
-    ".npy": "masks.npy_writer",
+    ".png": "painting.png_writer",
+    ".tif": "painting.tiff_writer",
+    ".tiff": "painting.tiff_writer",
+    ".npy": "painting.npy_writer",
 }
 FORMATS = {
     "csv": Format({".csv": "table.writer"}, ".csv"),
@@ -48,7 +50,7 @@ FORMATS = {
     "table": Format({".csv": "report.writer"}, "_measurements.csv"),
 }
 EXTENSIONS = tuple(dict.fromkeys(extension for each in FORMATS.values() for extension in each.writers))
-_SERIES_EXTENSIONS = ".csv", ".json", ".geojson", ".zip", ".gif", ".tif", ".tiff"
+SERIES_EXTENSIONS = ".csv", ".json", ".geojson", ".zip", ".gif", ".tif", ".tiff"
 
 
 def format_of(path: Path, chosen: str | None, is_many: bool) -> str:
@@ -72,14 +74,14 @@ def format_of(path: Path, chosen: str | None, is_many: bool) -> str:
 
 
 def require_for_series(path: Path) -> None:
-    if path.suffix.lower() not in _SERIES_EXTENSIONS:
-        raise ValueError(f"{path.name} would hold one frame; for several use {', '.join(_SERIES_EXTENSIONS)}")
+    if path.suffix.lower() not in SERIES_EXTENSIONS:
+        raise ValueError(f"{path.name} would hold one frame; for several use {', '.join(SERIES_EXTENSIONS)}")
 
 
 def _writer_for(name: str, extension: str) -> Writer:
     module, _, function = FORMATS[name].writers[extension.lower()].partition(".")
     writer = getattr(importlib.import_module(f"fastsnake.io.shapes.{module}"), function)
-    return partial(writer, as_labels=name == "labels") if module == "masks" else writer
+    return partial(writer, as_labels=name == "labels") if module == "painting" else writer
 
 
 def encoded(name: str, extension: str, outlined: Outlined, about: About) -> bytes:
@@ -127,7 +129,9 @@ def save(
         Whether to replace a file that has other contents.
     """
     path, contours = Path(path), as_contours(result)
-    plane = as_plane(image, contours.shape)
+    plane = as_plane(image)
+    if plane:
+        Image.of_result(plane.pixels, contours.shape)
     if plane and plane.path and identity(plane.path) == identity(path):
         raise ValueError(f"{path} is the image itself; choose another name")
     outlined = Outlined(contours, plane, as_pixel_size(pixel_size))

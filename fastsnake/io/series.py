@@ -5,14 +5,30 @@ import re
 from collections import defaultdict
 from decimal import Decimal
 from pathlib import Path
+from typing import NamedTuple
 
 from fastsnake.io.files import is_our_picture, open_ordinary
 from fastsnake.io.images import is_dicom
+from fastsnake.io.stacks.axes import Axes
 from fastsnake.io.stacks.stack import library_faults
 
-_SUFFIX = re.compile(r"\.(bmp|btf|gif|j2k|jp2|jpe?g|lsm|npy|p[bgp]m|png|stk|tga|tiff?|webp)", re.IGNORECASE)
+IMAGE_SUFFIX = re.compile(
+    r"\.(bmp|btf|dcm|dicom|gif|ima|j2k|jfif|jp2|jpe?g|lsm|ndpi|npy|p[bgnp]m|png|qptiff|stk|svs|tga|tiff?|webp)$",
+    re.IGNORECASE,
+)
 _NUMBER = re.compile(r"\d+(?:\.\d+)?")
+_COMPANION = re.compile(
+    r"DICOMDIR|.*\.(csv|db|(geo)?json|ini|log|md|pdf|py|roi|svg|tsv|txt|xlsx?|xml|zip)", re.IGNORECASE
+)
 _REMEDY = "name the files of one series"
+
+
+class Frames(NamedTuple):
+    """Files in order, and what is left to choose within each."""
+
+    paths: list[Path]
+    frame: str | None
+    channel: str | None
 
 
 def images_in(folder: Path) -> list[Path]:
@@ -22,6 +38,12 @@ def images_in(folder: Path) -> list[Path]:
     return [path for path in images if not is_our_picture(path)] or images
 
 
+def passed_over(folder: Path) -> list[Path]:
+    """Its files that `images_in` leaves out though they might be images."""
+    files = (path for path in sorted(folder.iterdir()) if path.is_file() and not path.name.startswith("."))
+    return [path for path in files if not _COMPANION.fullmatch(path.name) and not is_image(path)]
+
+
 def stem_of(path: Path) -> str:
     """A DICOM file's name often ends in a number, which is no extension."""
     return re.sub(r"(?<=.)(\.ome)?\.[a-z]\w{0,6}$", "", path.name, flags=re.IGNORECASE)
@@ -29,7 +51,7 @@ def stem_of(path: Path) -> str:
 
 def is_image(path: Path) -> bool:
     is_candidate = path.is_file() and not path.name.startswith(".")
-    return is_candidate and bool(_SUFFIX.fullmatch(path.suffix) or _is_dicom_image(path))
+    return is_candidate and bool(IMAGE_SUFFIX.fullmatch(path.suffix) or _is_dicom_image(path))
 
 
 def _is_dicom_image(path: Path) -> bool:
@@ -38,10 +60,10 @@ def _is_dicom_image(path: Path) -> bool:
 
 
 def frame_files(folder: Path, start: Path | None) -> list[Path]:
-    """Its pictures, by their numbers. Those named as `start` is are masks, and are left out."""
+    """Its one series. Those named as `start` is are masks, and are left out."""
     images, series = images_in(folder), defaultdict[str, list[Path]](list)
     if slices := [path for path in images if _is_dicom_image(path)]:
-        return in_sequence(slices)
+        return slices
     for path in images:
         series[_pattern(path)].append(path)
     if start is not None and len(series) > 1:
@@ -51,13 +73,17 @@ def frame_files(folder: Path, start: Path | None) -> list[Path]:
     runs |= {pattern for pattern in series if any(run.startswith(pattern) for run in runs)}
     if len(runs) > 1:
         raise ValueError(f"it holds several series, such as {' and '.join(sorted(runs)[:2])}; {_REMEDY}")
-    return in_sequence(series[runs.pop()])
+    return series[runs.pop()]
 
 
-def in_sequence(paths: list[Path]) -> list[Path]:
-    """By their number if their names differ in nothing else, so that t2 comes before t10; else as they are."""
-    if len(paths) > 1 and all(map(_is_dicom_image, paths)) and (slices := _by_instance_number(paths)):
+def in_sequence(given: Frames) -> Frames:
+    if len(given.paths) > 1 and all(map(_is_dicom_image, given.paths)) and (slices := _dicom_sequence(given)):
         return slices
+    return given._replace(paths=_by_name(given.paths))
+
+
+def _by_name(paths: list[Path]) -> list[Path]:
+    """By their number if their names differ in nothing else, so that t2 comes before t10; else as they are."""
     if len({(path.parent, _pattern(path)) for path in paths}) > 1:
         return paths
     numbers = {path: tuple(map(Decimal, _NUMBER.findall(path.stem))) for path in paths}
@@ -70,18 +96,43 @@ def in_sequence(paths: list[Path]) -> list[Path]:
     return paths
 
 
-def _by_instance_number(paths: list[Path]) -> list[Path] | None:
-    """The names of DICOM files seldom tell their order."""
-    from fastsnake.io.stacks.dicom import series_and_number
+def _dicom_sequence(given: Frames) -> Frames | None:
+    """By position, and then in time; echoes are channels. None if the headers tell no order."""
+    from fastsnake.io.stacks.dicom import Place
 
-    keys = {}
-    for path in paths:
+    places = {}
+    for path in given.paths:
         with open_ordinary(path) as file, library_faults():
-            keys[path] = series_and_number(file)
-    if (count := len({series for series, _ in keys.values()})) > 1:
+            places[path] = Place.of(file)
+    if (count := len({place.series for place in places.values()})) > 1:
         raise ValueError(f"it holds {count} DICOM series; {_REMEDY}")
-    numbers = {path: number for path, (_, number) in keys.items() if number is not None}
-    return sorted(paths, key=numbers.__getitem__) if len(set(numbers.values())) == len(paths) else None
+    if len({place.orientation for place in places.values()}) > 1 or any(
+        place.depth is None for place in places.values()
+    ):
+        places = {path: place._replace(depth=0.0) for path, place in places.items()}
+    echoes, depths = (sorted({getattr(place, name) for place in places.values()}) for name in ("echo", "depth"))
+    if len(echoes) == len(places) or (len(depths) == len(places) and len({echo[0] for echo in echoes}) == 1):
+        places, echoes = (
+            {path: place._replace(echo=(), time=place.echo + place.time) for path, place in places.items()},
+            [()],
+        )
+    grid = defaultdict[tuple[object, object], list[Path]](list)
+    for path in sorted(places, key=lambda path: places[path].time):
+        grid[places[path].echo, places[path].depth].append(path)
+    if len(grid) == 1 and len({place.time for place in places.values()}) < len(places):
+        return None
+    frame, channel = given.frame, given.channel
+    if len(echoes) > 1:
+        if not (channel and channel.isdecimal() and int(channel) < len(echoes)):
+            raise ValueError(f"it holds {len(echoes)} echoes, counted from 0; choose one, as in --channel 0")
+        echoes, channel = [echoes[int(channel)]], None
+    stack = [grid[echoes[0], depth] for depth in depths if (echoes[0], depth) in grid]
+    if len(stack) == 1 or max(map(len, stack)) == 1:
+        return Frames([path for times in stack for path in times], frame, channel)
+    if len(set(map(len, stack))) > 1:
+        raise ValueError(f"some of its slices are there more often than others; {_REMEDY}")
+    axes = Axes({"T": len(stack[0]), "Z": len(stack)}, None)
+    return Frames([stack[place["Z"]][place["T"]] for _, place in axes.run(frame, None)], None, channel)
 
 
 def _pattern(path: Path) -> str:

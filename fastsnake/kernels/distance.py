@@ -26,10 +26,15 @@ def _near_side(points: Floats, side: int, out: Singles) -> None:
 
 
 @kernel
-def fill_distances(points: Floats, out: Singles) -> None:
-    """`out` starts as infinity. Exact within EXACT of the polygon, and beyond that by steps between cells."""
+def mark_distances(points: Floats, out: Singles) -> None:
+    """Lower the cells within EXACT of the polygon to their distance from it. `out` starts as infinity."""
     for side in range(points.shape[1]):
         _near_side(points, side, out)
+
+
+@kernel
+def spread_distances(out: Singles) -> None:
+    """Go on from the marked cells by steps between cells."""
     height, width = out.shape
     for way in (1, -1):
         for row in range(0 if way > 0 else height - 1, height if way > 0 else -1, way):

@@ -1,6 +1,6 @@
 """The outline of the positive part of a plane, by marching squares."""
 
-from fastsnake.kernels.compiler import Bytes, Floats, Singles, helper, kernel, signed
+from fastsnake.kernels.compiler import Floats, Singles, helper, kernel, signed
 
 
 @helper
@@ -44,28 +44,3 @@ def trace(plane: Singles, seed_row: int, seed_column: int, innermost: bool, out:
         if around:
             return count
     return 0
-
-
-@kernel
-def trace_next(plane: Singles, seen: Bytes, first: int, out: Floats) -> tuple[int, int, int]:
-    """As `trace`, for the next piece from the flat index `first` on, in a plane of ±0.5. `seen` starts as zeros.
-
-    Returns that piece's first cell, its outline's length and the number of cells that it encloses; or -1, 0, 0.
-    """
-    width = plane.shape[1]
-    for row in range(first // width, plane.shape[0]):
-        for column in range(max(first - row * width, 0), width):
-            if not plane[row, column] > 0 or _value(plane, row - 1, column) > 0 or seen[row, column]:
-                continue
-            area, count = 0, _follow(plane, row, column, row, out)[0]
-            for point in range(count):
-                # Points above and below cells, whose heights add up to the number of cells inside.
-                cell = int(out[point, 0] + 0.5), int(out[point, 1])
-                if cell[0] != out[point, 0]:
-                    is_above = _value(plane, cell[0], cell[1]) > 0
-                    area += -cell[0] if is_above else cell[0]
-                    if is_above:
-                        seen[cell] = 1
-            if area > 0:  # or it is a hole
-                return row * width + column, count, area
-    return -1, 0, 0

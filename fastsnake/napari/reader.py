@@ -22,4 +22,7 @@ def _layers(path: str) -> list[Any]:
         "scale": [1.0] * is_stack + [size.height, size.width],
         "units": ["pixel"] * is_stack + [unit, unit],
     }
-    return [(np.stack([plane.values for plane in planes]) if is_stack else first.values, options, "image")]
+    # napari has no masks, but shows NaN as nothing.
+    has_gaps = any(np.ma.is_masked(plane.values) for plane in planes)
+    values = [np.ma.filled(plane.values.astype(np.float32), np.nan) if has_gaps else plane.values for plane in planes]
+    return [(np.stack(values) if is_stack else values[0], options, "image")]

@@ -9,8 +9,11 @@ import numpy as np
 
 from fastsnake.contour import Contour, Status
 from fastsnake.contours import Contours
+from fastsnake.core.rings import parted
+from fastsnake.core.units import ratio
 from fastsnake.io.files import identity
 from fastsnake.io.saving import format_of, require_for_series, writing
+from fastsnake.io.shapes.curves import inscribed_ellipse
 from fastsnake.io.shapes.outline import About, Outlined
 from fastsnake.kernels.compiler import Floats
 from fastsnake.napari.handles import thinned
@@ -19,7 +22,8 @@ from fastsnake.plot import COLOURS
 
 _HOME = "fastsnake"  # the key, in a layer's metadata, of the image that it outlines
 _TRANSFORMS = "scale", "translate", "rotate", "shear", "affine", "units"
-_FEATURES = {"object": 0, "status": str(Status.UNPOLISHED), "confidence": np.nan}  # as for a shape that was drawn
+# As for a shape that was drawn.
+_FEATURES = {"object": 0, "name": "", "class": "", "status": str(Status.UNPOLISHED), "confidence": np.nan}
 
 
 class Shape(NamedTuple):
@@ -61,6 +65,8 @@ def add(layer: Any, shapes: Sequence[Shape], width: float) -> None:
     )
     added, features = layer.features.index[-len(shapes) :], layer.features
     features.loc[added, "object"] = labels
+    features.loc[added, "name"] = [shape.contour.name for shape in shapes]
+    features.loc[added, "class"] = [shape.contour.classification for shape in shapes]
     features.loc[added, "status"] = [str(shape.contour.status) for shape in shapes]
     features.loc[added, "confidence"] = np.array([shape.contour.confidence for shape in shapes], float)
 
@@ -71,21 +77,45 @@ def in_pixels(viewer: Any, image: Any, places: Floats) -> tuple[Slice, Floats]:
         raise ValueError("switch to the 2D view first")
     full = np.tile(np.asarray(viewer.dims.point, float), (len(places), 1))
     full[:, -places.shape[1] :] = places
-    corners = np.array([image.world_to_data(place) for place in full])
+    corners = np.array(
+        [image.world_to_data(place) for place in full[:, -image.ndim :] * _per_world_unit(viewer, image)]
+    )
     where = Slice.through(image, corners, tuple(axis - viewer.dims.ndim for axis in viewer.dims.displayed))
     return where, where.flat(corners)
 
 
+def _per_world_unit(viewer: Any, layer: Any) -> Floats:
+    """napari shows all layers in common units, if theirs can be converted."""
+    common = (viewer.layers.units or layer.units)[-layer.ndim :]
+    return np.nan_to_num([ratio(str(theirs), str(own)) for theirs, own in zip(common, layer.units, strict=True)], nan=1)
+
+
 def shape_at(viewer: Any, image: Any, layer: Any, index: int) -> Shape:
     corners, kind, is_ours = np.asarray(layer.data[index], float), layer.shape_type[index], _HOME in layer.metadata
-    if kind == "ellipse":  # given by the corners of its box
-        angles = np.linspace(0, 2 * np.pi, 100, endpoint=False)
-        corners = corners.mean(0) + np.c_[np.cos(angles), np.sin(angles)] @ (corners[[1, 3]] - corners[0]) / 2
-    where, points = in_pixels(viewer, image, np.array([layer.data_to_world(corner) for corner in corners]))
-    facts: Any = layer.features.iloc[index] if is_ours else _FEATURES
+    corners = inscribed_ellipse(corners) if kind == "ellipse" else corners
+    places = np.array([layer.data_to_world(corner) for corner in corners]) / _per_world_unit(viewer, layer)
+    (where, points), own, closed = (
+        in_pixels(viewer, image, places),
+        layer.features.iloc[index],
+        kind not in ("line", "path"),
+    )
+    facts: Any = own if is_ours else _FEATURES
     confidence = None if np.isnan(facts["confidence"]) else float(facts["confidence"])
+    name, classification = (text if isinstance(text := own.get(column), str) else "" for column in ("name", "class"))
+    first, *others = parted(points) if closed else [points]
     contour = Contour(
-        points, where.shape, Status(facts["status"]), 0, (), confidence, closed=kind not in ("line", "path")
+        first,
+        where.shape,
+        Status(facts["status"]),
+        0,
+        (),
+        confidence,
+        (),
+        closed,
+        None,
+        (*others,),
+        name,
+        classification,
     )
     return Shape(where, contour, int(facts["object"]))
 
@@ -108,7 +138,10 @@ def write(path: Path, shapes: Sequence[Shape], form: str | None) -> None:
     slices = list(home.every()) if is_padded else sorted(by_slice, key=lambda where: where.place)
     if len(slices) > 1:
         require_for_series(path)
-    with writing({path: form}, About(home.layer.name, {"function": "napari"}, len(slices) > 1, is_many)) as add:
+    with writing(
+        {path: form},
+        About(home.layer.name, {"function": "napari"}, len(slices) > 1, is_many, [each.contour for each in shapes]),
+    ) as add:
         for where in slices:
             contours, labels = (
                 tuple(each.contour for each in by_slice[where]),

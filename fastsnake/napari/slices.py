@@ -9,9 +9,13 @@ import numpy as np
 
 from fastsnake._inputs import require_within_limits
 from fastsnake.contour import Contour, Status
+from fastsnake.core.gaps import without_alpha
+from fastsnake.core.units import PIXELS, UNNAMED, PixelSize, ratio, stated_size
 from fastsnake.kernels.compiler import Floats
-from fastsnake.plane import PixelSize, Plane
+from fastsnake.plane import Plane
 from fastsnake.tracking import Tracker
+
+_MOST_SHEAR = 0.01  # the cosine between a pixel's sides
 
 
 @dataclasses.dataclass(frozen=True)
@@ -43,18 +47,27 @@ class Slice:
     def plane(self) -> Plane:
         require_within_limits(*self.shape, self.layer.name)
         data, place = self.layer.data[0] if self.layer.multiscale else self.layer.data, dict(self.place)
-        pixels = np.asarray(data[tuple(place.get(axis, slice(None)) for axis in range(self.layer.ndim))])
+        pixels = values = np.asanyarray(data[tuple(place.get(axis, slice(None)) for axis in range(self.layer.ndim))])
+        if self.layer.rgb and pixels.shape[2] == 4:  # which napari shows as alpha
+            pixels, values, _ = without_alpha(pixels)
         names = {1: ["frame"], 2: ["T", "Z"]}.get(len(place), [f"axis{axis}" for axis in place])
         index = int(np.ravel_multi_index([0, *place.values()], [1, *(self.sizes[axis] for axis in place)]))
         path = Path(self.layer.source.path or self.layer.name)
-        return Plane(pixels, pixels, self.pixel_size, dict(zip(names, place.values(), strict=True)), None, path, index)
+        return Plane(pixels, values, self.pixel_size, dict(zip(names, place.values(), strict=True)), None, path, index)
 
     @property
     def pixel_size(self) -> PixelSize:
-        height, width = (abs(float(self.layer.scale[axis])) for axis in self.axes)
-        unit = str(self.layer.units[self.axes[1]])
-        unit = {"millimeter": "mm", "nanometer": "nm", "centimeter": "cm"}.get(unit, unit)
-        return PixelSize(height, width, "unit" if unit == "pixel" and (height, width) != (1, 1) else unit)
+        """From all of the layer's transforms. A sheared pixel has no height and width to give."""
+        layer, unit = self.layer, str(self.layer.units[self.axes[1]])
+        corner, *others = (
+            np.array(layer.data_to_world(place)) for place in (np.zeros(layer.ndim), *np.eye(layer.ndim)[[*self.axes]])
+        )
+        steps = others - corner
+        down, across = np.where(steps != 0, steps * [ratio(str(each), unit) for each in layer.units], 0)
+        size = stated_size(np.linalg.norm(down), np.linalg.norm(across), unit)
+        if not size or abs(down @ across) > _MOST_SHEAR * size.height * size.width:
+            return PixelSize()
+        return dataclasses.replace(size, unit=UNNAMED) if size.unit == PIXELS and size != PixelSize() else size
 
     def flat(self, corners: Floats) -> Floats:
         return corners[:, self.axes]

@@ -6,6 +6,7 @@ from fastsnake.reference import Floats
 
 
 def fill_distances(points: Floats, shape: tuple[int, int]) -> Floats:
+    """What `mark_distances` and `spread_distances` do together."""
     starts = points[0] + 1j * points[1]
     sides, (rows, columns) = np.roll(starts, -1) - starts, np.indices(shape)
     offsets = (rows + 1j * columns)[..., None] - starts

@@ -8,11 +8,11 @@ from numpy.typing import NDArray
 from fastsnake.reference import Floats
 
 Mask = NDArray[np.bool_]
-_SIDES = [(-1, 0), (1, 0), (0, -1), (0, 1)]
-_ALL = [*_SIDES, (-1, -1), (-1, 1), (1, -1), (1, 1)]
+SIDES = [(-1, 0), (1, 0), (0, -1), (0, 1)]
+_ALL = [*SIDES, (-1, -1), (-1, 1), (1, -1), (1, 1)]
 
 
-def _flood(allowed: Mask, seed: tuple[Any, Any], moves: list[tuple[int, int]]) -> Mask:
+def flood(allowed: Mask, seed: tuple[Any, Any], moves: list[tuple[int, int]]) -> Mask:
     reached = np.zeros_like(allowed)
     reached[seed] = True
     while True:
@@ -25,23 +25,12 @@ def _flood(allowed: Mask, seed: tuple[Any, Any], moves: list[tuple[int, int]]) -
 def trace(plane: Floats, seed_row: int, seed_column: int, innermost: bool) -> Floats:
     """(n, 2), in no order. With `innermost`, the seed must be positive."""
     values, seed = np.pad(plane, 1, constant_values=np.nan), (seed_row + 1, seed_column + 1)
-    walls = _flood(values > 0, seed, _SIDES) if innermost else values > 0
-    outside = _flood(~walls, (0, 0), _ALL)
-    region = np.zeros_like(outside) if outside[seed] else _flood(~outside, seed, _SIDES)
+    walls = flood(values > 0, seed, SIDES) if innermost else values > 0
+    outside = flood(~walls, (0, 0), _ALL)
+    region = np.zeros_like(outside) if outside[seed] else flood(~outside, seed, SIDES)
     points = []
-    for move in _SIDES:
+    for move in SIDES:
         cells = np.argwhere(region & ~np.roll(region, np.negative(move), (0, 1)))
         inner, outer = values[tuple(cells.T)], values[tuple((cells + move).T)]
         points.append(cells - 1 + np.nan_to_num(inner / (inner - outer), nan=0.5)[:, None] * move)
     return np.concatenate(points)
-
-
-def trace_largest(plane: Floats) -> Floats:
-    """The largest that `trace_next` finds, in a plane of ±0.5. Of pieces that enclose as much, the first."""
-    filled = ~_flood(np.pad(plane <= 0, 1, constant_values=True), (0, 0), _ALL)
-    pieces = []
-    while filled.any():
-        pieces.append(_flood(filled, tuple(np.argwhere(filled)[0]), _SIDES))
-        filled &= ~pieces[-1]
-    row, column = np.argwhere(max(pieces, key=np.count_nonzero))[0] - 1
-    return trace(plane, row, column, False)

@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 
 from fastsnake import methods
 from fastsnake._planes import Flow
-from fastsnake._snake.outlines import pieces_of
 from fastsnake.alignment import align
 from fastsnake.contour import Contour
+from fastsnake.core.masks import pieces_of
 from fastsnake.kernels.compiler import Floats, Singles
 from fastsnake.maps import edge_map
 from fastsnake.refinement import refine
@@ -132,6 +132,6 @@ def fgmam(image: Image, start: Floats, fidelity: float = 5, edge_weight: float =
 
 def piece_at(mask: NDArray[np.bool_], start: Floats) -> Floats:
     """The outline of the piece that shares most with the start, or if none does, of the largest. Specks aside."""
-    pieces, inside = sorted(pieces_of(mask), key=lambda piece: -piece[0])[:20], filled(start, mask.shape)
-    outlines = [ring.T for area, ring in pieces if 10 * area >= pieces[0][0]] or [np.empty((0, 2))]
+    pieces, inside = pieces_of(mask)[:20], filled(start, mask.shape)
+    outlines = [each.rings[0] for each in pieces if 10 * each.pixels >= pieces[0].pixels] or [np.empty((0, 2))]
     return max(outlines, key=lambda ring: int(np.count_nonzero(filled(ring, mask.shape) & inside)))

@@ -12,10 +12,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsnake._inputs import as_image, as_outline, one_of
+from fastsnake._inputs import as_outline, one_of
+from fastsnake.core.gaps import Image
 from fastsnake.io.images import read_image, read_plane
 from fastsnake.io.series import is_image, stem_of
-from fastsnake.io.shapes.masks import labels_in
+from fastsnake.io.shapes.masks import Background, labels_in
 from fastsnake.kernels.compiler import Floats
 from fastsnake.starts import circle, ellipse
 from fastsnake.study.metrics import Region, distances
@@ -46,7 +47,7 @@ class Case:
     group: str = ""
 
     def prepared(self, seed: int) -> "Prepared":
-        image = as_image(self.image, "image", colour=True)
+        image = Image.of(self.image).require_seen()[0]
         truth = Region.of(self.truth, image.shape, "the truth")
         rng = np.random.default_rng([seed, zlib.crc32(self.name.encode(errors="replace"))])
         start = _drawn(one_of(self.start, "start", STARTS), truth, rng) if isinstance(self.start, str) else self.start
@@ -90,27 +91,32 @@ def _drawn(kind: str, truth: Region, rng: np.random.Generator) -> Floats:
 class _Folder(Sequence[Case]):
     """Each is read when it is asked for."""
 
-    def __init__(self, entries: list[tuple[str, Path, Path, str, str]], notes: list[str]) -> None:
-        self._entries, self.notes = entries, notes
+    def __init__(
+        self, entries: list[tuple[str, Path, Path, str, str]], notes: list[str], background: Background
+    ) -> None:
+        self._entries, self.notes, self._background = entries, notes, background
 
     def __len__(self) -> int:
         return len(self._entries)
 
     def only(self, indices: Iterable[int]) -> "_Folder":
-        return _Folder([self._entries[index] for index in indices], self.notes)
+        return _Folder([self._entries[index] for index in indices], self.notes, self._background)
 
     def __getitem__(self, index: Any) -> Any:
         if isinstance(index, slice):
-            return _Folder(self._entries[index], self.notes)
+            return _Folder(self._entries[index], self.notes, self._background)
         name, image, mask, start, group = self._entries[index]
         try:
-            return Case(name, read_image(image), labels_in(read_plane(mask)), start, group)
+            return Case(name, read_image(image), labels_in(read_plane(mask), self._background), start, group)
         except (OSError, ValueError) as error:
             raise ValueError(f"{image} or its mask: {error}") from None
 
 
 def from_folder(
-    *folders: str | os.PathLike[str], starts: Sequence[str] = ("around",), most: int | None = None
+    *folders: str | os.PathLike[str],
+    starts: Sequence[str] = ("around",),
+    most: int | None = None,
+    background: Background = None,
 ) -> _Folder:
     """A case for each image that has a mask, and each kind of start.
 
@@ -123,6 +129,8 @@ def from_folder(
     starts : some of `STARTS`
     most : int, optional
         The most images of a group, taken evenly.
+    background : int or str, optional
+        Of the masks, as for `read_outlines`.
     """
     kinds = [
         one_of(kind, "each start", STARTS) for kind in dict.fromkeys([starts] if isinstance(starts, str) else starts)
@@ -138,7 +146,7 @@ def from_folder(
                     (f"{group}/{image.name}{end}", image, mask, kind, group + end)
                     for kind, end in zip(kinds, endings, strict=True)
                 ]
-    return _Folder(entries, notes)
+    return _Folder(entries, notes, background)
 
 
 def _pairs(root: Path, notes: list[str]) -> dict[Path, list[tuple[Path, Path]]]:

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 from PIL import Image
 
-from fastsnake.contour import Contour, Status
+from fastsnake.contour import as_drawn
+from fastsnake.core import gaps
 from fastsnake.kernels.compiler import Floats
 from fastsnake.plot import Backdrop
 from fastsnake.study.cases import Prepared
@@ -25,8 +26,12 @@ def picture(case: Prepared, rings: Sequence[Floats], history: Sequence[Floats], 
         *zip(steps, shades, strict=True),
     ]
     lines += [(ring, "#ff3c28") for ring in rings]
-    curves = [Contour(points, shape, Status.UNPOLISHED, 0) for points, _ in lines]
-    drawn = Backdrop(case.image, shape, 2 * _SIDE).beneath(curves, [colour for _, colour in lines], 130).convert("RGB")
+    curves = [as_drawn([points], shape) for points, _ in lines]
+    drawn = (
+        Backdrop(gaps.Image(case.image, None), shape, 2 * _SIDE)
+        .beneath(curves, [colour for _, colour in lines], 130)
+        .convert("RGB")
+    )
     drawn.thumbnail((_SIDE, _SIDE), Image.Resampling.BOX)
     drawn.save(file := io.BytesIO(), "JPEG", quality=80, subsampling=0)
     return Picture(file.getvalue(), "image/jpeg", caption)

@@ -7,9 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsnake._inputs import as_outline, as_real, require_finite, row_slices
-from fastsnake._snake.outlines import pieces_of
-from fastsnake.contour import Contour, Status
-from fastsnake.contours import Contours
+from fastsnake.contour import Contour, as_drawn
+from fastsnake.core.masks import pieces_of
 from fastsnake.kernels.compiler import Floats
 
 Mask = NDArray[np.bool_]
@@ -39,18 +38,17 @@ class Region(NamedTuple):
 
     @classmethod
     def of(cls, result: Any, shape: tuple[int, ...], name: str = "the result") -> "Region":
-        """From a Contour, points or a mask. A mask's holes are filled, as an outline has none."""
+        """From a Contour, points or a mask."""
         values, size = as_real(result.points if isinstance(result, Contour) else result, name), (shape[0], shape[1])
         if values.shape == size:
-            rings = [ring.T for _, ring in pieces_of(_as_mask(values, name))]
+            rings = [ring for piece in pieces_of(_as_mask(values, name), name) for ring in piece.rings]
         elif values.size and values.shape[1:] != (2,):
             raise ValueError(f"{name} has shape {values.shape}; it must be (n, 2) points, or a mask of shape {size}")
         else:
-            rings = [as_outline(values, name)] if values.size else []
+            rings = [as_outline(values, name), *getattr(result, "other_rings", ())] if values.size else []
         if not rings:
             raise ValueError(f"{name} is empty")
-        pieces = tuple(Contour(ring, size, Status.UNPOLISHED, 0) for ring in rings)
-        return cls(Contours(pieces, (1,) * len(rings), size).label_image() > 0, rings)
+        return cls(as_drawn(rings, size).mask(), rings)
 
 
 def _as_mask(values: NDArray[Any], name: str) -> Mask:

@@ -11,6 +11,7 @@ import numpy as np
 from fastsnake import methods as solvers
 from fastsnake._extras import extra
 from fastsnake._inputs import one_of, whole_number
+from fastsnake.io.shapes.masks import Background
 from fastsnake.names import STUDIES
 from fastsnake.refinement import refine
 from fastsnake.study import baselines, generators, kernels
@@ -98,6 +99,7 @@ def built_in(
     size: int | None = None,
     trials: int | None = None,
     seed: int = 0,
+    background: Background = None,
     **options: Any,
 ) -> Report:
     """Run a study as `fastsnake study` does.
@@ -112,6 +114,8 @@ def built_in(
     starts : some of `STARTS`, optional
     size : int, optional
         The images of each group. In folders, that includes any for tuning.
+    background : optional
+        Of the masks in folders, as for `read_outlines`.
     trials, seed, **options
         As for `run`.
     """
@@ -135,7 +139,9 @@ def built_in(
     is_tuned = bool(trials) and any(isinstance(each, Tunable) for each in every.values())
     kinds = list(dict.fromkeys(starts or defaults.starts))
     cases, training = (
-        _from_folders(folders, kinds, size, is_tuned) if folders else _generated(name, kinds, size or 20, seed)
+        _from_folders(folders, kinds, size, is_tuned, background)
+        if folders
+        else _generated(name, kinds, size or 20, seed)
     )
     evolutions = range(min(6, len(cases))) if name == "initialisation" else ()
     report = run(
@@ -182,10 +188,10 @@ def _generated(name: str, starts: Sequence[str], size: int, seed: int) -> tuple[
 
 
 def _from_folders(
-    folders: Sequence[Any], starts: Sequence[str], size: int, is_tuned: bool
+    folders: Sequence[Any], starts: Sequence[str], size: int, is_tuned: bool, background: Background
 ) -> tuple[Sequence[Case], Sequence[Case]]:
     """For tuning, a fifth of the images are held out, but at most ten, each with one of its starts."""
-    every, count = from_folder(*folders, starts=starts, most=size or None), len(starts)
+    every, count = from_folder(*folders, starts=starts, most=size or None, background=background), len(starts)
     images = len(every) // count
     if not is_tuned:
         return every, ()

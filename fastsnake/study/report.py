@@ -17,7 +17,7 @@ from llvmlite import binding
 
 from fastsnake.io.files import write_files
 from fastsnake.io.shapes.outline import printable
-from fastsnake.io.shapes.report import csv_of, marked
+from fastsnake.io.shapes.report import table_of
 from fastsnake.study.charts import Picture
 
 _PACKAGES = {"fastsnake": "fastsnake", "numba": "numba", "numpy": "numpy", "skimage": "scikit-image", "scipy": "scipy"}
@@ -87,7 +87,7 @@ class Report:
         columns = list(self.rows[0])
         write_files(
             {
-                table: marked(",".join(columns).encode() + b"\n" + csv_of(self.rows, columns)),
+                table: table_of(self.rows, columns),
                 page: self.html().encode(),
             },
             overwrite,

@@ -132,7 +132,9 @@ def _tasks(
             yield None, Done()
         else:
             if len(prepared.truth.rings) > 1:
-                notes.append(f"The truth of {case.name} has {len(prepared.truth.rings)} pieces, which all count")
+                notes.append(
+                    f"The truth of {case.name} has {len(prepared.truth.rings)} pieces and holes, which all count"
+                )
             yield (index, case.name, case.group, identity), partial(attempt_all, functions, prepared, token)
 
 

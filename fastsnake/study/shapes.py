@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsnake.contour import Contour, Status
+from fastsnake.contour import as_drawn
 from fastsnake.kernels import curves
 from fastsnake.kernels.compiler import Floats, Singles
 
@@ -36,7 +36,7 @@ def random_outline(kind: str, rng: np.random.Generator, size: int = 150) -> Floa
 
 
 def filled(outline: Floats, shape: tuple[int, ...] = (150, 150)) -> NDArray[np.bool_]:
-    return Contour(outline, (shape[0], shape[1]), Status.UNPOLISHED, 0).mask()
+    return as_drawn([outline], shape).mask()
 
 
 def coverage(outline: Floats, shape: tuple[int, ...], samples: int = 4) -> Floats:

@@ -146,6 +146,44 @@ def test_an_outline_is_carried_both_ways_and_saved(window, tmp_path, monkeypatch
     assert "would hold one frame" in window.save("save", tmp_path / "a.svg", monkeypatch)
 
 
+def test_a_shape_keeps_its_hole_its_name_and_its_class(empty, tmp_path, monkeypatch):
+    radii = np.hypot(ROWS - 60, COLUMNS - 100)
+    empty.viewer.add_image(200.0 * ((radii > 20) & (radii < 40)), name="cells")
+    outer, inner = fs.circle((60, 100), 42, 30), fs.circle((60, 100), 18, 20)
+    path = np.concatenate([outer, outer[:1], inner, inner[:1]])
+    empty.viewer.add_shapes(path, shape_type="polygon", features={"name": ["wall"], "class": ["heart"]})
+    assert "Converged" in empty.press("refine")
+    empty.save("save", tmp_path / "a.geojson", monkeypatch)
+    (outline,) = fs.read_outlines(tmp_path / "a.geojson")
+    assert (outline.name, outline.classification, len(outline.rings)) == ("wall", "heart", 2)
+    assert outline.on(radii).area == pytest.approx(np.pi * (40**2 - 20**2), rel=0.01)
+
+
+@pytest.mark.parametrize(
+    ("transform", "expected"),
+    [
+        ({"scale": (500, 0.5), "units": ("nm", "um")}, (0.5, 0.5, "um")),
+        ({"affine": [[0, 2, 5], [2, 0, 1], [0, 0, 1]], "scale": (1, 0.25), "units": "mm"}, (2, 0.5, "mm")),
+        ({"rotate": 30, "scale": (3, 2), "units": "angstrom"}, (3, 2, "angstrom")),
+        ({"shear": [0.5], "units": "mm"}, (1, 1, "px")),
+    ],
+)
+def test_a_layers_pixel_size(transform, expected):
+    from fastsnake.napari.slices import Slice
+
+    layer = pytest.importorskip("napari").layers.Image(STACK[0], **transform)
+    assert Slice(layer, (0, 1), ()).pixel_size == fs.PixelSize(*expected)
+
+
+def test_a_click_lands_right_among_layers_of_different_units(empty):
+    empty.viewer.add_image(STACK[0], name="other", scale=(500, 500), units="nm")
+    empty.panel["image"].value = empty.viewer.add_image(STACK[0], name="cells", scale=(0.5, 0.5), units="um")
+    empty.settle()
+    empty.press("prompt")
+    assert "um²" in empty.drag((80, 150))
+    assert_circle(empty.outlines.data[0], (80, 150), 15)
+
+
 def test_mistakes_are_explained_in_the_panel(window):
     assert "select a shape" in window.press("refine")
     window.press("prompt")

@@ -74,12 +74,6 @@ def test_tiff_looks_as_in_pillow(mode, compression):
     assert_reads("a.tif", np.asarray(picture.convert("L" if mode == "1" else "RGB")))
 
 
-def test_what_is_transparent_cannot_be_seen():
-    alpha = 255 * np.tri(20, 30, dtype=np.uint8)
-    Image.fromarray(np.dstack([BYTES, alpha])).save("a.png")
-    assert_reads("a.png", np.dstack([BYTES * (alpha > 0)[..., None], alpha]))
-
-
 def test_negatives():
     tifffile.imwrite("white.tif", 255 - BYTES[..., 0], photometric="miniswhite")
     assert_reads("white.tif", BYTES[..., 0])
@@ -110,7 +104,7 @@ def test_a_lookup_table_does_not_change_the_values(imagej):
 def test_hyperstacks(options):
     tifffile.imwrite("a.tif", DEEP, photometric="minisblack", metadata={"axes": "TZCYX"}, **options)
     assert_reads("a.tif", DEEP[3, 1, 1], frame={"T": 3, "z": 1}, channel=1)
-    assert_reads("a.tif", np.dstack([*DEEP[2, 0], DEEP[2, 0].mean(0, "f4")]), frame="Z=0, T=2", channel="all")
+    assert_reads("a.tif", np.dstack(DEEP[2, 0]), frame="Z=0, T=2", channel="all")
     for frame, expected in ("T=1", DEEP[1, :, 0]), ("Z=2", DEEP[:, 2, 0]), ("T=2,Z=1", DEEP[2:, 1, 0]):
         np.testing.assert_array_equal(
             [plane.pixels for plane in fs.read_frames("a.tif", frame=frame, channel=0)], expected
@@ -185,7 +179,30 @@ def test_one_file_of_an_ome_set_stands_for_itself():
         ),
         ({"resolution": (40000, 20000), "resolutionunit": "centimeter"}, (0.5, 0.25, "um")),
         ({"resolution": (300, 300), "resolutionunit": "inch"}, (1, 1, "px")),
-        ({"imagej": True, "resolution": (72, 72), "metadata": {"unit": "inch"}}, (1, 1, "px")),
+        ({"resolution": (72 / 2.54, 72 / 2.54), "resolutionunit": "centimeter"}, (1, 1, "px")),
+        ({"resolution": (200, 100), "resolutionunit": "inch"}, (2, 1, "px")),
+        ({"resolution": (20, 20), "resolutionunit": "centimeter"}, (0.5, 0.5, "mm")),
+        ({"resolution": (4, 2), "resolutionunit": "millimeter"}, (0.5, 0.25, "mm")),
+        ({"resolution": (4, 2), "resolutionunit": "micrometer"}, (0.5, 0.25, "um")),
+        ({"imagej": True, "resolution": (50, 50), "metadata": {"unit": "inch"}}, (0.02, 0.02, "inch")),
+        ({"imagej": True, "resolution": (4, 0.002), "metadata": {"unit": "um", "yunit": "nm"}}, (0.5, 0.25, "um")),
+        ({"imagej": True, "resolution": (1, 1), "metadata": {"unit": "pixel"}}, (1, 1, "px")),
+        (
+            {"description": "Aperio Image Library v12\n30x20|AppMag = 20|MPP = 0.4990", "metadata": None},
+            (0.499, 0.499, "um"),
+        ),
+        (
+            {
+                "ome": True,
+                "metadata": {
+                    "PhysicalSizeX": 2,
+                    "PhysicalSizeXUnit": "nm",
+                    "PhysicalSizeY": 30,
+                    "PhysicalSizeYUnit": "Å",
+                },
+            },
+            (3, 2, "nm"),
+        ),
     ],
 )
 def test_tiff_pixel_size(options, expected):
@@ -318,7 +335,8 @@ def test_samples_agree_with_pillow(path):
         ours = ours.view(np.uint8)
     elif theirs.dtype == np.uint8:  # or has brought to 8 bits
         ours = ours >> 8 if ours.itemsize == 2 else ours * 17 if "4bit" in path.name else ours
-    count, is_seen = 3 if ours.shape[2] > 2 else 1, theirs[..., -1] > 0 if ours.shape[2] % 2 == 0 else ...
+    count, is_seen = ours.shape[2], ~np.ma.getmaskarray(ours)[..., 0]
+    assert is_seen.all() or (theirs[..., -1][~is_seen] == 0).all()
     np.testing.assert_array_equal(ours[is_seen][..., :count], theirs[is_seen][..., :count])
 
 

@@ -1,8 +1,6 @@
 import dataclasses
 import io
 import json
-import shutil
-import subprocess
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -14,7 +12,7 @@ import shapely
 from PIL import Image
 
 import fastsnake as fs
-from tests.files import SAMPLES, needs_samples
+from tests.files import SAMPLES, imagej, needs_samples
 
 SHAPE = 60, 90
 RING = fs.Contour(fs.ellipse((25.3, 50.6), (14, 27), 20), SHAPE, fs.Status.CONVERGED, 7, confidence=0.5)
@@ -22,7 +20,6 @@ SMALL = fs.Contour(fs.circle((50, 10), 6.1)[::-1], SHAPE, fs.Status.ITERATION_LI
 LINE = fs.Contour(fs.line((5, 3), (5, 40), 9), SHAPE, fs.Status.CONVERGED, 1, closed=False)
 NOTHING = fs.Contour(np.empty((0, 2)), SHAPE, fs.Status.NO_OBJECT, 0)
 IMAGE = RING.mask() * 100.0
-IMAGEJ = Path("/usr/share/java/ij.jar")
 
 
 @pytest.fixture(autouse=True)
@@ -67,7 +64,7 @@ def test_json_of_version_1_opens_and_a_later_one_is_refused():
     Path("a.json").write_text(text)
     (outline,) = fs.read_outlines("a.json")
     assert (outline.label, outline.name, outline.frame, outline.contour.area) == (4, "left", {"T": 2, "Z": 0}, 6.25)
-    Path("a.json").write_text(text.replace('"version": 1', '"version": 2'))
+    Path("a.json").write_text(text.replace('"version": 1', '"version": 3'))
     with pytest.raises(ValueError, match="upgrade"):
         fs.read_outlines("a.json")
 
@@ -148,14 +145,14 @@ def test_geojson_is_valid_and_counts_from_the_corner():
 def test_geojson_as_qupath_writes_it():
     square, hole = [[0, 0], [4, 0], [4, 2], [0, 2], [0, 0]], [[1, 1], [2, 1], [1, 1.5], [1, 1]]
     geometries = [
-        {"type": "MultiPolygon", "coordinates": [[square, hole], [square]], "plane": {"c": -1, "z": 3, "t": 0}},
+        {"type": "MultiPolygon", "coordinates": [[square, hole]], "plane": {"c": -1, "z": 3, "t": 0}},
         {"type": "MultiPoint", "coordinates": [[2.5, 0.5], [3.5, 1.5, 9]]},
         None,
     ]
     Path("a.json").write_text(
         json.dumps([{"type": "Feature", "geometry": each, "properties": {"name": "x"}} for each in geometries])
     )
-    first, _, clicks = fs.read_outlines("a.json")
+    first, clicks = fs.read_outlines("a.json")
     assert (first.name, first.frame, sorted(first.points.tolist())) == (
         "x",
         {"Z": 3, "T": 0},
@@ -176,36 +173,40 @@ def test_svg_lies_on_its_pixels_and_names_stay_text():
         np.testing.assert_array_equal(np.asarray(drawn.convert("L")) > 20, expected)
 
 
-@pytest.mark.skipif(
-    not (IMAGEJ.exists() and shutil.which("javac")), reason="ImageJ (Debian's libij-java) or Java is absent"
-)
 def test_imagej_itself_agrees():
-    fs.save("ring.roi", RING)
-    fs.save("line.roi", LINE)
-    Path("Check.java").write_text("""
-        import ij.gui.*; import ij.io.*;
-        class Check { public static void main(String[] names) {
-            RoiEncoder.save(new OvalRoi(10.5, 4.25, 31.0, 20.0), "oval.roi");
-            RoiEncoder.save(new Roi(5, 6, 40, 30, 18), "rounded.roi");
-            RoiEncoder.save(new ShapeRoi(new Roi(5, 6, 40, 30)).not(new ShapeRoi(new Roi(9, 9, 5, 5))), "holed.roi");
-            for (String name : names) {
-                for (var point : RoiDecoder.open(name + ".roi").getContainedPoints())
-                    System.out.print(point.y + " " + point.x + " ");
-                System.out.println();
-            }
-        }}""")
-    names = "ring", "line", "oval", "rounded", "holed"
-    lines = subprocess.check_output(
-        ["java", "-Djava.awt.headless=true", "-cp", IMAGEJ, "Check.java", *names], text=True
+    framed = dataclasses.replace(
+        RING, other_rings=(fs.circle((25, 50), 8.2), SMALL.points), name="né", classification="x"
     )
-    masks = dict(zip(names, np.zeros((5, *SHAPE), bool), strict=True))
-    for name, line in zip(names, lines.splitlines(), strict=True):
+    for name, contour in ("ring", RING), ("line", LINE), ("framed", framed):
+        fs.save(f"{name}.roi", contour)
+    names = "ring", "line", "framed", "oval", "rounded", "holed", "spline"
+    program = """
+        RoiEncoder.save(new OvalRoi(10.5, 4.25, 31.0, 20.0), "oval.roi");
+        RoiEncoder.save(new Roi(5, 6, 40, 30, 18), "rounded.roi");
+        RoiEncoder.save(new ShapeRoi(new Roi(5, 6, 40, 30)).not(new ShapeRoi(new Roi(9, 9, 5, 5))), "holed.roi");
+        var spline = new PolygonRoi(new float[] {10, 20, 75, 60, 15}, new float[] {10, 6, 20, 50, 40}, Roi.POLYGON);
+        spline.fitSpline();
+        RoiEncoder.save(spline, "spline.roi");
+        for (String name : names) {
+            for (var point : RoiDecoder.open(name + ".roi").getContainedPoints())
+                System.out.print(point.y + " " + point.x + " ");
+            System.out.println();
+        }"""
+    lines = imagej(program, *names)
+    masks = dict(zip(names, np.zeros((len(names), *SHAPE), bool), strict=True))
+    for name, line in zip(names, lines, strict=True):
         masks[name][tuple(np.int_(line.split()).reshape(-1, 2).T)] = True
     np.testing.assert_array_equal(masks["ring"], RING.mask())
     assert np.argwhere(masks["line"]).tolist() == [[5, column] for column in range(3, 41)]
-    for name, unlike in ("oval", 25), ("rounded", 8), ("holed", 25):  # ImageJ fills an oval by its whole bounds
+    for name, unlike in (
+        ("oval", 25),
+        ("rounded", 8),
+        ("holed", 0),
+        ("spline", 8),
+        ("framed", 0),
+    ):  # ImageJ fills an oval by its whole bounds
         (outline,) = fs.read_outlines(f"{name}.roi")
-        assert (dataclasses.replace(RING, points=outline.points).mask() != masks[name]).sum() <= unlike
+        assert (outline.on(IMAGE).mask() != masks[name]).sum() <= unlike
 
 
 def test_a_roi_knows_its_place_in_a_stack():

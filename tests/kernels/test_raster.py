@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fastsnake import Contour, Status
-from fastsnake.contour import _filled
+from fastsnake.contour import _rasterised
 from fastsnake.reference.raster import fill
 from tests.strategies import image_shapes, polygons
 
@@ -24,4 +24,4 @@ def test_pixel_centres_are_at_integers():
 
 
 def test_a_polygon_far_larger_than_the_image_fills_it():
-    assert _filled(np.array([[-1, -1, 1, 1], [-1, 1, 1, -1]]) * 1e30, (5, 9)).all()
+    assert _rasterised([np.array([[-1, -1, 1, 1], [-1, 1, 1, -1]]) * 1e30], (5, 9), True).all()

@@ -46,17 +46,15 @@ def test_a_start_may_be_integers_or_a_list_and_wind_either_way(method):
 
 
 @every_method
-def test_what_is_not_finite_is_named(method):
-    image, start = DISK.copy(), RING.copy()
-    image[2, 3] = start[7, 1] = np.nan
-    with pytest.raises(ValueError, match=r"image holds nan at \(2, 3\)"):
-        fs.refine(image, RING, method=method)
+def test_a_start_or_a_map_that_is_not_finite_is_named(method):
+    start = RING.copy()
+    start[7, 1] = np.nan
     with pytest.raises(ValueError, match=r"start holds nan at \(7, 1\)"):
         fs.refine(DISK, start, method=method)
     large = np.pad(DISK, (0, 600))
     large[51, 76] = np.inf
-    with pytest.raises(ValueError, match=r"image holds inf at \(51, 76\)"):
-        fs.refine(large, RING, method=method)
+    with pytest.raises(ValueError, match=r"force holds inf at \(51, 76\)"):
+        fs.refine(large, RING, method=method, force=large)
 
 
 @every_method

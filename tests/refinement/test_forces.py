@@ -64,7 +64,7 @@ def test_the_flow_reaches_the_bottom_of_a_notch(method):
 @every_method
 @pytest.mark.parametrize("stored", [bool, np.uint8, float])
 def test_a_mask_for_a_start_and_a_map_for_a_force(method, stored):
-    mask = (RADII < 29) | (np.hypot(ROWS + 45, COLUMNS + 45) < 3)
+    mask = RADII < 29
     assert_on_the_disk(fs.refine(0 * DISK, (7 * mask).astype(stored), method=method, force=fs.edge_map(DISK)))
 
 

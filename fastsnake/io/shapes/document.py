@@ -10,18 +10,28 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from fastsnake.contour import Contour, Status
+from fastsnake.core.rings import geometry_of, union_of
 from fastsnake.io.shapes.outline import About, Add, Kind, Outline, Outlined, checked_points, named, printable
 from fastsnake.io.stacks.stack import Refusal
-from fastsnake.kernels.curves import measure
+from fastsnake.kernels.compiler import Floats
 
-FORMAT, VERSION = "fastsnake", 1
+FORMAT, VERSION = "fastsnake", 2
+_FIRST_PLANE = {"Z": 0, "T": 0}
+_KINDS: dict[str, Kind] = {"Point": "points", "LineString": "line", "Polygon": "area"}
 
 
 def read(file: BinaryIO) -> list[Outline]:
     """Either kind, as QuPath saves GeoJSON under both extensions."""
     document = json.loads(file.read())
     if not (isinstance(document, dict) and document.get("format") == FORMAT):
-        return list(_from_geojson(document, ""))
+        outlines = list(_from_geojson(document, {}))
+        # QuPath leaves out the plane if it is the first.
+        is_placed = any(each.frame for each in outlines)
+        return (
+            [dataclasses.replace(each, frame=each.frame or dict(_FIRST_PLANE)) for each in outlines]
+            if is_placed
+            else outlines
+        )
     if document["version"] > VERSION:
         raise Refusal(
             f"its format has version {document['version']}, and this fastsnake reads up to {VERSION}; upgrade"
@@ -30,6 +40,7 @@ def read(file: BinaryIO) -> list[Outline]:
 
 
 def _from_ours(entry: dict[str, Any], settings: dict[str, Any]) -> Outline:
+    """Version 1 had neither further rings nor classes."""
     points, (height, width), uncertainty = checked_points(entry["points"]), entry["shape"], entry["uncertainty"]
     contour = Contour(
         points,
@@ -39,32 +50,59 @@ def _from_ours(entry: dict[str, Any], settings: dict[str, Any]) -> Outline:
         confidence=entry["confidence"],
         closed=entry["closed"],
         uncertainty=None if uncertainty is None else np.array(uncertainty, np.float64),
+        other_rings=tuple(map(checked_points, entry.get("other_rings", ()))),
+        name=str(entry["name"]),
+        classification=str(entry.get("class", "")),
     )
     vars(contour)["settings"] = settings
     frame = {axis: int(index) for axis, index in entry["frame"].items()}
-    return Outline(
-        points, "area" if contour.closed else "line", str(entry["name"]), int(entry["object"]), frame, contour
+    kind: Kind = "area" if contour.closed else "line"
+    facts: dict[str, Any] = {"other_rings": contour.other_rings, "classification": contour.classification}
+    return Outline(points, kind, contour.name, int(entry["object"]), frame, contour, **facts)
+
+
+def _from_geojson(node: Any, properties: dict[str, Any]) -> Iterator[Outline]:
+    kind = node.get("type") if isinstance(node, dict) else None
+    if isinstance(node, list) or kind in ("FeatureCollection", "GeometryCollection"):
+        children = node if kind is None else node["features" if kind == "FeatureCollection" else "geometries"]
+        for child in children:
+            yield from _from_geojson(
+                {"plane": node.get("plane")} | child if kind == "GeometryCollection" else child, properties
+            )
+    elif kind == "Feature":
+        properties = node.get("properties") or {}
+        yield from _from_geojson([node["geometry"]] if node["geometry"] else [], properties)
+        yield from _from_geojson(properties.get("childObjects", []), {})
+    elif isinstance(kind, str) and (shape := _KINDS.get(kind.removeprefix("Multi"))):
+        parts = [part for part in (node["coordinates"] if kind.startswith("Multi") else [node["coordinates"]]) if part]
+        if shape == "area":
+            shapes = [union_of([[_points(ring, True) for ring in part if ring] for part in parts])]
+        else:
+            shapes = [[_points(part, False)] for part in ([parts] if shape == "points" else parts)]
+        plane = node.get("plane") or {}
+        frame = {axis.upper(): int(plane[axis]) for axis in "zt" if axis in plane}
+        frame = frame or (dict(_FIRST_PLANE) if _is_qupaths(properties) else {})
+        facts = {"classification": _class_in(properties), "channel": plane["c"] if plane.get("c", -1) >= 0 else None}
+        yield from (named(rings, shape, str(properties.get("name") or ""), frame, **facts) for rings in shapes if rings)
+    else:
+        raise Refusal("it is JSON, but neither GeoJSON nor a result of fastsnake's")
+
+
+def _points(positions: list[list[float]], is_ring: bool) -> Floats:
+    return checked_points([position[1::-1] for position in positions], is_ring) - 0.5
+
+
+def _is_qupaths(properties: dict[str, Any]) -> bool:
+    """And not our own, which has no plane only if its image had none."""
+    return bool({"objectType", "object_type"} & properties.keys()) and "status" not in (
+        properties.get("metadata") or {}
     )
 
 
-def _from_geojson(node: Any, name: str) -> Iterator[Outline]:
-    kind = node.get("type") if isinstance(node, dict) else None
-    if isinstance(node, list) or kind in ("FeatureCollection", "GeometryCollection"):
-        for child in node if kind is None else node["features" if kind == "FeatureCollection" else "geometries"]:
-            yield from _from_geojson(child, name)
-    elif kind == "Feature":
-        properties = node.get("properties") or {}
-        yield from _from_geojson([node["geometry"]] if node["geometry"] else [], str(properties.get("name") or ""))
-        yield from _from_geojson(properties.get("childObjects", []), "")
-    elif kind in ("Point", "MultiPoint", "LineString", "MultiLineString", "Polygon", "MultiPolygon"):
-        shape: Kind = "points" if "Point" in kind else "line" if "Line" in kind else "area"
-        parts = node["coordinates"] if kind.startswith("Multi") else [node["coordinates"]]
-        frame = {axis.upper(): int(index) for axis, index in node.get("plane", {}).items() if axis in ("t", "z")}
-        # A polygon's later rings are its holes.
-        for part in [parts] if shape == "points" else [part[0] if shape == "area" else part for part in parts if part]:
-            yield named(checked_points([point[1::-1] for point in part], shape == "area") - 0.5, shape, name, frame)
-    else:
-        raise Refusal("it is JSON, but neither GeoJSON nor a result of fastsnake's")
+def _class_in(properties: dict[str, Any]) -> str:
+    found = properties.get("classification") or properties.get("class") or ""
+    found = (found.get("names") or found.get("name") or "") if isinstance(found, dict) else found
+    return ": ".join(map(str, found)) if isinstance(found, list) else str(found)
 
 
 @contextlib.contextmanager
@@ -95,10 +133,11 @@ def json_writer(file: BinaryIO, about: About) -> contextlib.AbstractContextManag
 
 
 def _entries(outlined: Outlined) -> Iterator[dict[str, Any]]:
-    for (label, name, contour), measurements in zip(outlined.objects(), outlined.measurements, strict=True):
+    for (label, contour), measurements in zip(outlined.objects(), outlined.measurements, strict=True):
         yield {
             "object": label,
-            "name": name,
+            "name": contour.name,
+            "class": contour.classification,
             "frame": outlined.frame,
             "channel": outlined.plane and outlined.plane.channel,
             "shape": contour.shape,
@@ -109,6 +148,7 @@ def _entries(outlined: Outlined) -> Iterator[dict[str, Any]]:
             "closed": contour.closed,
             "measurements": measurements._asdict(),
             "points": contour.points.tolist(),
+            "other_rings": [ring.tolist() for ring in contour.other_rings],
             "uncertainty": None if contour.uncertainty is None else contour.uncertainty.tolist(),
         }
 
@@ -118,15 +158,10 @@ def geojson_writer(file: BinaryIO, _: About) -> contextlib.AbstractContextManage
 
 
 def _features(outlined: Outlined) -> Iterator[dict[str, Any]]:
-    for (label, name, contour), sizes in zip(outlined.objects(), outlined.measurements, strict=True):
-        if len(contour.points) < 2 + contour.closed:
+    for (label, contour), sizes in zip(outlined.objects(), outlined.measurements, strict=True):
+        geometry = geometry_of([np.round(ring[:, ::-1] + 0.5, 4) for ring in contour.rings], contour.closed)
+        if not geometry["coordinates"]:
             continue
-        corners = np.round(contour.points[:, ::-1] + 0.5, 4)
-        # RFC 7946 wants an outer ring to have a positive area, and to end where it began.
-        path = (corners[::-1] if contour.closed and measure(corners.T.copy())[1] < 0 else corners).tolist()
-        geometry: dict[str, Any] = {"type": "LineString", "coordinates": path}
-        if contour.closed:
-            geometry = {"type": "Polygon", "coordinates": [path + path[:1]]}
         if frame := outlined.frame:
             geometry["plane"] = {"c": -1, "z": frame.get("Z", frame.get("frame", 0)), "t": frame.get("T", 0)}
         unit = printable(sizes.unit)
@@ -137,10 +172,14 @@ def _features(outlined: Outlined) -> Iterator[dict[str, Any]]:
             "Mean intensity": sizes.mean_intensity,
             "Confidence": contour.confidence,
         }
+        means = sizes.channel_means
+        numbers |= {f"Mean of channel {index}": mean for index, mean in enumerate(means) if len(means) > 1}
         properties = {
             "objectType": "annotation",
-            "name": name or str(label),
+            "name": contour.name or str(label),
             "measurements": {key: value for key, value in numbers.items() if value is not None},
             "metadata": {"status": contour.status},
         }
+        if names := contour.classification:  # QuPath's derived classes have several names
+            properties["classification"] = {"names": names.split(": ")} if ": " in names else {"name": names}
         yield {"type": "Feature", "geometry": geometry, "properties": properties}

@@ -9,14 +9,15 @@ import zipfile
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import PurePosixPath
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
-from roifile import ROI_SUBTYPE, ROI_TYPE, ImagejRoi
+from roifile import ROI_OPTIONS, ROI_SUBTYPE, ROI_TYPE, ImagejRoi
 
 from fastsnake import starts
-from fastsnake._search.regions import encloses
 from fastsnake.contour import Contour
+from fastsnake.core.rings import Rings, Shape
+from fastsnake.io.shapes import curves
 from fastsnake.io.shapes.outline import (
     MOST_BYTES,
     About,
@@ -28,6 +29,7 @@ from fastsnake.io.shapes.outline import (
     named,
     printable,
 )
+from fastsnake.io.stacks.axes import CHANNEL
 from fastsnake.io.stacks.stack import Refusal
 from fastsnake.kernels.compiler import Floats
 
@@ -36,6 +38,8 @@ _KINDS: dict[ROI_TYPE, Kind] = {
     **dict.fromkeys([ROI_TYPE.LINE, ROI_TYPE.FREELINE, ROI_TYPE.POLYLINE], "line"),
     ROI_TYPE.POINT: "points",
 }
+_CLASS = re.compile(r"^class: *(.*)", re.MULTILINE)  # among a ROI's properties
+_MOST_GROUPS = 255
 
 
 def read_roi(file: BinaryIO) -> list[Outline]:
@@ -58,21 +62,40 @@ def _outlines(data: bytes, name: str) -> list[Outline]:
     roi = ImagejRoi.frombytes(data)
     is_note = roi.subtype in (ROI_SUBTYPE.TEXT, ROI_SUBTYPE.ARROW, ROI_SUBTYPE.IMAGE)
     kind = "other" if is_note else _KINDS.get(roi.roitype, "other")
-    positions = (
-        {"T": roi.t_position, "Z": roi.z_position} if roi.t_position or roi.z_position else {"frame": roi.position}
-    )
-    frame = {axis: position - 1 for axis, position in positions.items() if position > 0}
-    return [named(points, kind, roi.name or name, frame) for points in _shapes(roi, kind == "area")]
+    facts: dict[str, Any] = {
+        "classification": found[1] if (found := _CLASS.search(roi.props)) else str(roi.group or "")
+    }
+    rings, frame = _rings(roi, kind == "area"), {}
+    if kind == "points" and roi.counter_positions is not None and roi.counter_positions.any():
+        parts = {
+            page: [rings[0][roi.counter_positions == page]] for page in dict.fromkeys(roi.counter_positions.tolist())
+        }
+    elif roi.c_position or roi.z_position or roi.t_position:
+        frame = {axis: at - 1 for axis, at in (("T", roi.t_position), ("Z", roi.z_position)) if at > 0}
+        parts, facts["channel"] = {0: rings}, roi.c_position - 1 if roi.c_position > 0 else None
+    else:
+        parts = {roi.position: rings}
+    return [
+        named(
+            part, kind, roi.name or name, {"frame": page - 1} if page > 0 else frame, counts_channels=page > 0, **facts
+        )
+        for page, part in parts.items()
+        if part
+    ]
 
 
-def _shapes(roi: ImagejRoi, is_area: bool) -> list[Floats]:
-    if is_area and roi.roitype in (ROI_TYPE.RECT, ROI_TYPE.OVAL) and not roi.composite:
+def _rings(roi: ImagejRoi, is_area: bool) -> Rings:
+    """The largest first."""
+    if roi.composite and roi.multi_coordinates is not None:
+        rings = curves.rings_of_path(roi.multi_coordinates.tolist())
+    elif is_area and roi.roitype in (ROI_TYPE.RECT, ROI_TYPE.OVAL):
         return [_within_bounds(roi)]
-    try:
-        rings = [checked_points(each[:, ::-1], is_area) - 0.5 * is_area for each in roi.coordinates(multi=True)]
-    except NotImplementedError:
-        raise Refusal("it is a composite of curves; split it in ImageJ's ROI Manager, with More > Split") from None
-    return _without_holes(rings) if len(rings) > 1 else rings
+    else:
+        rings = list(roi.coordinates(multi=True))
+    rings = [checked_points(ring[:, ::-1], is_area) - 0.5 * is_area for ring in rings]
+    if roi.options & ROI_OPTIONS.SPLINE_FIT and roi.roitype != ROI_TYPE.POINT and not roi.composite:
+        return [curves.spline_through(rings[0], is_area)]
+    return sorted(rings, key=lambda ring: -Shape.of([ring]).area) if len(rings) > 1 else rings
 
 
 def _within_bounds(roi: ImagejRoi) -> Floats:
@@ -87,27 +110,30 @@ def _within_bounds(roi: ImagejRoi) -> Floats:
     return corners.mean(0) + rim + np.where(rim < 0, -1, 1) * (radii - arcs)
 
 
-def _without_holes(rings: list[Floats]) -> list[Floats]:
-    """A hole lies within an odd number of other rings."""
-    boxes = np.array([(ring.min(0), ring.max(0)) for ring in rings])
-    kept = []
-    for ring, (low, high) in zip(rings, boxes, strict=True):
-        around = np.flatnonzero(((boxes[:, 0] <= low) & (boxes[:, 1] >= high)).all(1))
-        spot = tuple(ring[:2].mean(0))  # rings may touch at their corners
-        if not sum(encloses(rings[other].T[None], spot)[0] for other in around if rings[other] is not ring) % 2:
-            kept.append(ring)
-    return kept
-
-
-def _roi(contour: Contour, name: str, outlined: Outlined) -> bytes:
-    roi = ImagejRoi.frompoints(contour.points[:, ::-1] + 0.5 * contour.closed, name=printable(name))
+def _roi(contour: Contour, label: int, outlined: Outlined) -> bytes:
+    rings = [ring[:, ::-1] + 0.5 * contour.closed for ring in contour.rings]
+    roi = ImagejRoi.frompoints(np.concatenate(rings), name=_narrow(contour.name) or str(label))
     roi.roitype = ROI_TYPE.POLYGON if contour.closed else ROI_TYPE.POLYLINE
-    frame, channel = outlined.frame, outlined.plane and outlined.plane.channel
-    if len(frame) == 1 and channel is None:
+    if contour.other_rings:
+        path = curves.path_of_rings(rings).astype(np.float32)
+        roi = ImagejRoi(
+            roitype=ROI_TYPE.RECT, name=roi.name, top=roi.top, left=roi.left, bottom=roi.bottom, right=roi.right
+        )
+        roi.multi_coordinates, roi.shape_roi_size = path, len(path)
+    if group := contour.classification:
+        roi.props = f"class: {_narrow(group)}\n"
+        roi.group = int(group) if group.isdecimal() and len(group) < 4 and int(group) <= _MOST_GROUPS else 0
+    frame, plane = outlined.frame, outlined.plane
+    if len(frame) == 1 and plane and plane.channel is None and CHANNEL not in plane.axes:
         roi.position = sum(frame.values()) + 1
     else:
         roi.t_position, roi.z_position = frame.get("T", -1) + 1, frame.get("Z", frame.get("frame", -1)) + 1
     return roi.tobytes()
+
+
+def _narrow(text: str) -> str:
+    """roifile counts characters where the format counts 16-bit units, so one that needs two would spoil the file."""
+    return re.sub("[\U00010000-\U0010ffff]", "\ufffd", printable(text))
 
 
 @contextlib.contextmanager
@@ -119,9 +145,7 @@ def roi_writer(file: BinaryIO, _: About) -> Iterator[Add]:
             raise ValueError(
                 f"a .roi holds one outline, and there are {len(outlined.contours)}; use .zip for a ROI set"
             )
-        file.writelines(
-            _roi(each, name or str(label), outlined) for label, name, each in outlined.objects() if len(each.points)
-        )
+        file.writelines(_roi(each, label, outlined) for label, each in outlined.objects() if len(each.points))
 
     yield add
 
@@ -130,15 +154,15 @@ def roi_writer(file: BinaryIO, _: About) -> Iterator[Add]:
 def set_writer(file: BinaryIO, about: About) -> Iterator[Add]:
     def add(outlined: Outlined) -> None:
         used = Counter[str]()
-        for label, name, contour in outlined.objects():
+        for label, contour in outlined.objects():
             if len(contour.points):
                 # The ROI Manager shows the members' names.
                 title = f"{outlined.index + 1:04}-" * about.is_series + (
-                    re.sub(r"[^\w .+-]|^\.", "_", name) or f"{label:04}"
+                    re.sub(r"[^\w .+-]|^\.", "_", contour.name) or f"{label:04}"
                 )
                 used[title] += 1
                 member = zipfile.ZipInfo(title + f"#{used[title]}" * (used[title] > 1) + ".roi")
-                archive.writestr(member, _roi(contour, name or str(label), outlined))
+                archive.writestr(member, _roi(contour, label, outlined))
 
     with zipfile.ZipFile(file, "w") as archive:
         yield add

@@ -1,101 +1,151 @@
-"""Masks and label images. A pixel belongs to the outline that holds its centre."""
+"""Read masks and label images, as people paint and save them."""
 
-import contextlib
-import itertools
-from collections.abc import Iterator
-from typing import Any, BinaryIO
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsnake._many.labels import outlines_of
-from fastsnake.contour import Contour, Status
-from fastsnake.io.files import MARK
-from fastsnake.io.shapes.outline import About, Add, Outline, Outlined
-from fastsnake.plane import METRES, Plane
+from fastsnake._many.labels import objects_of
+from fastsnake.contour import as_drawn
+from fastsnake.io.shapes.outline import Outline
+from fastsnake.plane import Plane
+
+Background = int | str | None
 
 _MOST_LONE = 0.1  # pixels unlike all four neighbours, for each change along a row
+_CLEAR_MAJORITY = 0.9  # of the border
+_WHITES = 1, 255, 65535
+# Pascal VOC and the sets that follow it draw a rim of this index, about 5 px wide, where they give no label.
+_VOID, _VOID_COLOUR, _WIDEST_VOID, _MOST_CLASSES = 255, (224, 224, 192), 12, 100
+_MOST_PAINTS = 4096
 
 
-def labels_in(plane: Plane) -> NDArray[Any]:
-    """Whole numbers, with 0 for the background. Colours are numbered in order."""
-    picture = np.atleast_3d(plane.values)
-    if picture.shape[2] in (2, 4) and plane.indices is None:  # painted on a clear layer
-        return picture[..., -1] > picture[..., -1].max() / 2
-    values = picture[..., 0] if picture.shape[2] == 1 else _numbered(picture[..., :3])
-    is_paint = picture.shape[2] > 1 or plane.indices is not None  # whose background may be any colour
-    if plane.indices is not None and picture.shape[2] > 1 and values.max() > 1:  # more than one colour on black
-        values = plane.indices
-    rim = np.concatenate([values[0], values[-1], values[:, 0], values[:, -1]])
-    low, high = values.min(), values.max()
-    if ((values == low) | (values == high)).all():
-        is_inverted = low < high and (rim == high).mean() > 0.9
-        return values == low if is_inverted else (values == high) & (high != 0)
-    changes, steps = values[:, 1:] != values[:, :-1], values[1:] != values[:-1]
-    lone = changes[1:-1, 1:] & changes[1:-1, :-1] & steps[1:, 1:-1] & steps[:-1, 1:-1]
-    if np.count_nonzero(lone) > _MOST_LONE * np.count_nonzero(changes):
-        raise ValueError("it has soft edges or noise, as a JPEG or a photograph has; a mask needs one value an object")
-    ground = np.median(rim)
-    if is_paint and ground and (rim == ground).mean() > 0.5:
-        return np.where(values == ground, 0, np.where(values == 0, int(high) + 1, values.astype(np.int64)))
-    return values
-
-
-def _numbered(picture: NDArray[Any]) -> NDArray[Any]:
-    packed = picture.astype(np.int64) @ (1 << 32, 1 << 16, 1)[: picture.shape[2]]
-    return np.searchsorted(np.unique(np.append(packed, 0)), packed)
-
-
-def read(plane: Plane) -> list[Outline]:
-    labels = labels_in(plane)
-    shape, outlines = (labels.shape[0], labels.shape[1]), []
-    for label, by_axis in outlines_of(labels, shape):
-        contour = Contour(by_axis.T.copy(), shape, Status.UNPOLISHED, 0)
+def read(plane: Plane, background: Background) -> list[Outline]:
+    labels, outlines = labels_in(plane, background), []
+    for label, pieces in objects_of(labels, labels.shape):
+        contour = as_drawn([ring for piece in pieces for ring in piece], labels.shape)
+        number = None if labels.dtype == bool else label
         outlines.append(
-            Outline(contour.points, "area", "", None if labels.dtype == bool else label, plane.frame, contour)
+            Outline(contour.points, "area", "", number, plane.frame, contour, other_rings=contour.other_rings)
         )
     return outlines
 
 
-def _painted(outlined: Outlined, as_labels: bool) -> NDArray[Any]:
-    values = [label if as_labels else 255 for label, _, _ in outlined.objects()]
-    return outlined.contours._painted(np.min_scalar_type(max(values, default=0)).type, values)
+def labels_in(plane: Plane, background: Background = None) -> NDArray[Any]:
+    """Whole numbers with 0 for the background, or for a plain mask bools. Colours are numbered in order."""
+    picture, alpha = np.atleast_3d(np.ma.filled(plane.values, 0)), plane.alpha
+    if alpha is not None and plane.indices is None and alpha.min() < alpha.max() / 2:
+        return _painted_on_clear(_packed(picture), alpha)
+    picture = np.nan_to_num(picture, nan=0) if picture.dtype.kind == "f" else picture
+    is_colour = picture.shape[2] > 1 and bool((picture != picture[..., :1]).any())
+    has_indices = plane.indices is not None and (is_colour or alpha is not None)
+    values = plane.indices if has_indices else _numbered(_packed(picture)) if is_colour else picture[..., 0]
+    assert values is not None
+    low, high = values.min(), values.max()
+    is_plain = bool(((values == low) | (values == high)).all())
+    if not is_plain:
+        _require_flat(values)
+        values = _without_void(values, picture)
+    if background is not None:
+        ground = _named_ground(values, picture, background, has_indices)
+    else:
+        # In a palette, black or what is clear may have any index.
+        blacks = values[~picture.any(2)] if has_indices and (is_plain or alpha is not None) else values[:0, 0]
+        ground = _usual_ground(
+            values, blacks[0] if len(blacks) else 0, is_plain, picture if is_colour and not has_indices else None
+        )
+    if is_plain and ground in (low, high) and (ground or high in _WHITES or high % 1):
+        return values != ground
+    if not ground:
+        return values
+    return np.where(
+        values == ground, 0, np.where(values == 0, int(high) + 1, values.astype(np.result_type(values, np.int64)))
+    )
 
 
-@contextlib.contextmanager
-def png_writer(file: BinaryIO, _: About, as_labels: bool) -> Iterator[Add]:
-    from fastsnake.io.shapes.pictures import noted_png
-
-    def add(outlined: Outlined) -> None:
-        if (image := _painted(outlined, as_labels)).itemsize > 2:
-            raise ValueError("a PNG holds labels up to 65,535; use .tif")
-        file.write(noted_png(image))
-
-    yield add
+def _packed(picture: NDArray[Any]) -> NDArray[Any]:
+    return picture[..., :3].astype(np.int64) @ (1 << 32, 1 << 16, 1)[: picture.shape[2]]
 
 
-@contextlib.contextmanager
-def npy_writer(file: BinaryIO, _: About, as_labels: bool) -> Iterator[Add]:
-    yield lambda outlined: np.save(file, _painted(outlined, as_labels))
+def _numbered(packed: NDArray[Any]) -> NDArray[Any]:
+    return np.searchsorted(np.unique(np.append(packed, 0)), packed)
 
 
-@contextlib.contextmanager
-def tiff_writer(file: BinaryIO, about: About, as_labels: bool) -> Iterator[Add]:
-    """A page for each frame; those before a track began are blank."""
-    import tifffile
+def _require_flat(values: NDArray[Any]) -> None:
+    changes, steps = values[:, 1:] != values[:, :-1], values[1:] != values[:-1]
+    lone = changes[1:-1, 1:] & changes[1:-1, :-1] & steps[1:, 1:-1] & steps[:-1, 1:-1]
+    if np.count_nonzero(lone) > _MOST_LONE * np.count_nonzero(changes):
+        raise ValueError("it has soft edges or noise, as a JPEG or a photograph has; a mask needs one value an object")
 
-    pages = itertools.count()
 
-    def add(outlined: Outlined) -> None:
-        size, options = outlined.scale, dict[str, Any]()
-        across, down = (METRES["cm"] / METRES.get(size.unit, np.inf) / side for side in (size.width, size.height))
-        if 1e-6 < min(across, down) <= max(across, down) < 4e9:
-            options = {"resolution": (across, down), "resolutionunit": "CENTIMETER"}
-        options |= {"compression": "zlib", "compressionargs": {"level": 1}, "metadata": None, "software": MARK}
-        image = _painted(outlined, as_labels)
-        while about.is_series and next(pages) < outlined.index:
-            tiff.write(np.zeros_like(image), **options)
-        tiff.write(image, **options)
+def _without_void(values: NDArray[Any], picture: NDArray[Any]) -> NDArray[Any]:
+    """Known by its colour; or else as a thin rim between the background and labels that are all far lower."""
+    if values.max() != _VOID:
+        return values
+    is_void = values == _VOID
+    labels = np.where(is_void, 0, values)
+    if picture[np.unravel_index(is_void.argmax(), values.shape)][:3].tolist() == list(_VOID_COLOUR):
+        return labels
 
-    with tifffile.TiffWriter(tifffile.FileHandle(file, name="labels.tif")) as tiff:
-        yield add
+    def length(first: NDArray[np.bool_], second: NDArray[np.bool_]) -> int:
+        pairs = ((a[1:] & b[:-1], a[:, 1:] & b[:, :-1]) for a, b in ((first, second), (second, first)))
+        return sum(int(np.count_nonzero(each)) for pair in pairs for each in pair)
+
+    rimmed, bare = length(labels > 0, is_void), length(labels > 0, values == 0)
+    is_rim = rimmed > bare and np.count_nonzero(is_void) < _WIDEST_VOID * rimmed
+    return labels if is_rim and labels.max() < _MOST_CLASSES else values
+
+
+def _usual_ground(values: NDArray[Any], black: Any, is_plain: bool, colours: NDArray[Any] | None) -> Any:
+    """Black, unless another value holds most of the border. The values may only number the `colours`."""
+    border = np.concatenate([values[0], values[-1], values[1:-1, 0], values[1:-1, -1]])
+    found, counts = np.unique(border, return_counts=True)
+    ground, share, has_black = found[counts.argmax()], counts.max() / len(border), bool((values == black).any())
+    if ground == black or (share <= 0.5 and (has_black or not is_plain)):
+        return black
+    if share > _CLEAR_MAJORITY and (is_plain or not has_black or colours is not None) and (values != ground).any():
+        return ground
+    name = (
+        f"{ground:g}"
+        if colours is None
+        else "'#{:02x}{:02x}{:02x}'".format(*map(int, colours[values == ground][0][:3]))
+    )
+    raise ValueError(
+        f"{name} holds {share:.0%} of its border, and may be the background or an object; say which value is the "
+        f"background, as in --background {name} or --background 0 (in Python, background=)"
+    )
+
+
+def _named_ground(values: NDArray[Any], picture: NDArray[Any], background: int | str, has_indices: bool) -> Any:
+    """A number is a palette's index, or a grey. If it does not occur, everything is an object."""
+    from PIL import ImageColor
+
+    try:
+        is_ground = (values[..., None] if has_indices else picture) == float(background)
+    except ValueError:
+        try:
+            is_ground = picture[..., :3] == ImageColor.getrgb(str(background))[:3]
+        except ValueError:
+            raise ValueError(f"background must be a number, or a colour such as white; not {background!r}") from None
+    found = values[is_ground.all(2)]
+    return found[0] if found.size else -1 if (values == 0).any() else 0
+
+
+def _painted_on_clear(packed: NDArray[Any], alpha: NDArray[Any]) -> NDArray[Any]:
+    """Each paint is a label. Where a soft brush has mixed two, the nearer counts; a cut-out picture is one object."""
+    inner = packed[1:-1, 1:-1]
+    is_solid = (
+        (inner == packed[:-2, 1:-1])
+        & (inner == packed[2:, 1:-1])
+        & (inner == packed[1:-1, :-2])
+        & (inner == packed[1:-1, 2:])
+    )
+    is_solid &= alpha[1:-1, 1:-1] > 0
+    paints, which = np.unique(inner[is_solid], return_inverse=True)
+    if not 1 < len(paints) <= _MOST_PAINTS or 2 * len(which) < np.count_nonzero(alpha):
+        return alpha > alpha.max() / 2
+    np.maximum.at(opacities := np.zeros(len(paints)), which, alpha[1:-1, 1:-1][is_solid])
+    colours, places = np.unique(packed, return_inverse=True)
+    ours, theirs = ((each[:, None] >> (32, 16, 0)) % 65536 for each in (paints, colours))
+    nearest = np.array([np.abs(ours - colour).sum(1).argmin() for colour in theirs])[places].reshape(packed.shape)
+    return (nearest + 1) * (alpha > opacities[nearest] / 2)

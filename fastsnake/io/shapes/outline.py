@@ -4,20 +4,21 @@ import contextlib
 import dataclasses
 import functools
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, BinaryIO, Literal, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
-from fastsnake._inputs import as_image
-from fastsnake.contour import Contour, Status
+from fastsnake.contour import Contour, as_drawn
 from fastsnake.contours import Contours
+from fastsnake.core.gaps import MOST_CHANNELS, Image
+from fastsnake.core.units import PixelSize
 from fastsnake.io.stacks.stack import Refusal
 from fastsnake.kernels.anneal import MAX_POINTS
 from fastsnake.kernels.compiler import Floats
-from fastsnake.measurements import Measurements, measure
-from fastsnake.plane import PixelSize, Plane
+from fastsnake.measurements import Measurements, channel_means, measure
+from fastsnake.plane import Plane
 
 Kind = Literal["area", "line", "points", "table", "other"]
 MOST_BYTES = 1 << 30
@@ -31,7 +32,7 @@ class Outline:
     Attributes
     ----------
     points : (n, 2) float64 array
-        (row, column), with pixel centres at integers.
+        Its first ring, as (row, column) with pixel centres at integers.
     kind : "area", "line", "points", "table" or "other"
         A CSV does not say what its points are, and gives "table". "other" is an angle, an arrow, text or a picture.
     name : str
@@ -42,7 +43,15 @@ class Outline:
     contour : Contour or None
         From our JSON, the result that was saved. From a mask, its outline.
     image : str
-        From a CSV with a column "file" or "image": the one that it belongs to.
+        From a CSV with a column of images: the one that it belongs to.
+    other_rings : tuple of (n, 2) float64 arrays
+        Its holes and further pieces.
+    classification : str
+        Its class, such as QuPath's "Tumor: Positive".
+    channel : int or None
+        The one that it was drawn on, if the file gives one.
+    counts_channels : bool
+        Whether `frame` is a place in an ImageJ stack, which counts every channel of every slice.
     """
 
     points: Floats = dataclasses.field(repr=False)
@@ -52,21 +61,30 @@ class Outline:
     frame: dict[str, int] = dataclasses.field(default_factory=dict)
     contour: Contour | None = None
     image: str = ""
+    other_rings: tuple[Floats, ...] = dataclasses.field(default=(), repr=False)
+    classification: str = ""
+    channel: int | None = None
+    counts_channels: bool = False
+
+    @property
+    def rings(self) -> tuple[Floats, ...]:
+        """`points`, and then each hole and further piece."""
+        return (self.points, *self.other_rings) if len(self.points) else ()
 
     @property
     def closed(self) -> bool:
         return self.kind in ("area", "table")
 
     def on(self, image: ArrayLike) -> Contour:
-        """As it was drawn, to measure, plot or save."""
-        height, width = as_image(image, "image", colour=True).shape[:2]
-        return Contour(self.points, (height, width), Status.UNPOLISHED, 0, closed=self.closed)
+        """As it was drawn, with all its rings, its name and its class: to measure, refine, plot or save."""
+        return as_drawn(self.rings, Image.of(image, most_channels=MOST_CHANNELS).shape, self.closed)._named_as(self)
 
 
-def named(points: Floats, kind: Kind, name: str, frame: dict[str, int]) -> Outline:
+def named(rings: Sequence[Floats], kind: Kind, name: str, frame: dict[str, int], **facts: Any) -> Outline:
     """A name that is a number, perhaps with a piece's number after it, is a label."""
     label = re.fullmatch(r"([1-9]\d{0,17})(_\d+)?", name)
-    return Outline(points, kind, "" if label else name, int(label[1]) if label else None, frame)
+    number, others = int(label[1]) if label else None, tuple(rings[1:])
+    return Outline(rings[0], kind, "" if label else name, number, frame, other_rings=others, **facts)
 
 
 def checked_points(values: ArrayLike, is_ring: bool = False) -> Floats:
@@ -88,11 +106,29 @@ class Outlined:
     contours: Contours
     plane: Plane | None = None
     pixel_size: PixelSize | None = None  # in place of the plane's
-    names: Sequence[str] = ()
+    note: str = ""  # for each of its rows
 
     @functools.cached_property
     def measurements(self) -> list[Measurements]:
         return [measure(contour, self.plane, self.pixel_size) for contour in self.contours]
+
+    def measured_in(self, channels: Iterable[NDArray[Any]]) -> "Outlined":
+        """Take the means for each channel from these, if there are any, and not from the plane alone."""
+        outlines, means = (
+            [(each._checked(), each.closed) for each in self.contours],
+            [Measurements().channel_means] * len(self.contours),
+        )
+        for values in channels:
+            image = Image.of_result(values, self.contours.shape)
+            means = [
+                old + channel_means(*each, image) if each[0].rings else ()
+                for old, each in zip(means, outlines, strict=True)
+            ]
+        self.measurements[:] = [
+            sizes._replace(channel_means=new or sizes.channel_means)
+            for sizes, new in zip(self.measurements, means, strict=True)
+        ]
+        return self
 
     @property
     def frame(self) -> dict[str, int]:
@@ -106,11 +142,11 @@ class Outlined:
     def scale(self) -> PixelSize:
         return self.pixel_size or (self.plane.pixel_size if self.plane else PixelSize())
 
-    def objects(self) -> Iterator[tuple[int, str, Contour]]:
-        """Each one's label and name."""
+    def objects(self) -> Iterator[tuple[int, Contour]]:
+        """With their labels."""
         for contour in self.contours:
-            contour._by_axis()  # which checks it
-        return zip(self.contours.labels, self.names or [""] * len(self.contours), self.contours, strict=True)
+            contour._checked()
+        return zip(self.contours.labels, self.contours, strict=True)
 
     def require_plane(self, purpose: str) -> Plane:
         if self.plane is None:
@@ -125,6 +161,7 @@ class About(NamedTuple):
     settings: Mapping[str, Any] = {}
     is_series: bool = False  # whether there may be several frames
     is_many: bool = False  # or in a later frame several objects
+    sample: Sequence[Contour] = ()  # of all frames, if the first may lack holes, names or classes that they have
 
 
 Add = Callable[[Outlined], object]

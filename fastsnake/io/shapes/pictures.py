@@ -6,7 +6,6 @@ import itertools
 import struct
 import zlib
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any, BinaryIO
 from xml.etree import ElementTree
 
@@ -15,6 +14,7 @@ from PIL import Image, ImageColor
 
 from fastsnake import plot
 from fastsnake.contour import Contour
+from fastsnake.core import gaps
 from fastsnake.io.files import MARK
 from fastsnake.io.shapes.outline import About, Add, Outlined, printable
 
@@ -24,40 +24,23 @@ _MOST_FRAMES, _FRAME_SIDE = 100, 768
 _FRAME_MS, _HOLD_MS, _WHOLE_MS = 60, 1500, 3000
 
 
-def noted_png(pixels: Any) -> bytes:
-    return with_note(plot.png(pixels), "")
-
-
-def with_note(png: bytes, note: str) -> bytes:
-    """In place of any that it has. The note must be ASCII."""
-    old, chunk = _note_length(png), _NOTE + note.encode("ascii")
-    framed = struct.pack(f">I{len(chunk)}sI", len(chunk) - 4, chunk, zlib.crc32(chunk))
-    return png[:_HEAD] + framed + png[_HEAD + (old and old + 12) :]
-
-
-def _note_length(png: bytes) -> int:
-    return int.from_bytes(png[_HEAD : _HEAD + 4]) if png.startswith(_NOTE, _HEAD + 4) else 0
-
-
-def note_in(path: Path) -> str | None:
-    """None unless the file is a PNG of ours, and whole."""
-    png = path.read_bytes() if path.is_file() else b""
-    if not (length := _note_length(png)) or not png.endswith(b"IEND\xaeB`\x82"):
-        return None
-    return png[_HEAD + 4 + len(_NOTE) : _HEAD + 8 + length].decode("ascii", "replace")
+def marked_png(pixels: Any) -> bytes:
+    png = plot.png(pixels)
+    return png[:_HEAD] + struct.pack(f">I{len(_NOTE)}sI", len(_NOTE) - 4, _NOTE, zlib.crc32(_NOTE)) + png[_HEAD:]
 
 
 def _backdrop(outlined: Outlined, purpose: str, **size: int) -> plot.Backdrop:
-    return plot.Backdrop(outlined.require_plane(purpose).pixels, outlined.contours.shape, **size)
+    shape = outlined.contours.shape
+    return plot.Backdrop(gaps.Image.of_result(outlined.require_plane(purpose).pixels, shape), shape, **size)
 
 
 def _curves(outlined: Outlined) -> list[Contour]:
-    return [contour for _, _, contour in outlined.objects()]
+    return [contour for _, contour in outlined.objects()]
 
 
 @contextlib.contextmanager
 def overlay_writer(file: BinaryIO, _: About) -> Iterator[Add]:
-    yield lambda outlined: file.write(noted_png(_backdrop(outlined, "an overlay").beneath(_curves(outlined))))
+    yield lambda outlined: file.write(marked_png(_backdrop(outlined, "an overlay").beneath(_curves(outlined))))
 
 
 @contextlib.contextmanager
@@ -131,10 +114,23 @@ def _svg(outlined: Outlined, about: About) -> ElementTree.Element:
         place |= dict.fromkeys("xy", (1 - backdrop.skip) / 2)
         link = "data:image/png;base64," + base64.b64encode(plot.png(backdrop.shown)).decode()
         add(root, "image", {name: f"{value:.10g}" for name, value in place.items()}, href=link)
-    pen = add(root, "g", {"fill": "none", "stroke-width": f"{max(height, width) / 400:g}", "stroke-linejoin": "round"})
-    for (label, name, contour), colour in zip(outlined.objects(), itertools.cycle(plot.COLOURS)):
-        if len(contour.points):
-            corners = " ".join(f"{x:.4f},{y:.4f}" for y, x in (contour.points + 0.5).tolist())
-            shape = add(pen, "polygon" if contour.closed else "polyline", points=corners, stroke=colour)
-            add(shape, "title").text = printable(name or str(label))
+    pen = add(
+        root,
+        "g",
+        {
+            "fill": "none",
+            "stroke-width": f"{max(height, width) / 400:g}",
+            "stroke-linejoin": "round",
+            "fill-rule": "evenodd",
+        },
+    )
+    for (label, contour), colour in zip(outlined.objects(), itertools.cycle(plot.COLOURS)):
+        if rings := [" ".join(f"{x:.4f},{y:.4f}" for y, x in (ring + 0.5).tolist()) for ring in contour.rings]:
+            if len(rings) > 1:
+                shape = add(pen, "path", d=" ".join(f"M {ring} Z" for ring in rings))
+            else:
+                shape = add(pen, "polygon" if contour.closed else "polyline", points=rings[0])
+            shape.set("stroke", colour)
+            title = (contour.name or str(label)) + f" ({contour.classification})" * bool(contour.classification)
+            add(shape, "title").text = printable(title)
     return root

@@ -4,6 +4,7 @@ import codecs
 import contextlib
 import csv
 import io
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, BinaryIO
 
@@ -12,70 +13,104 @@ from fastsnake.measurements import Measurements
 from fastsnake.plane import frame_text
 
 Row = dict[str, Any]
-COLUMNS = "file", "frame", "channel", "object", "name", "status", "confidence", *Measurements._fields, "error"
-HEADER = ",".join(COLUMNS).encode() + b"\n"
+COLUMNS = "file", "frame", "channel", "object", "name", "status", "confidence", *Measurements._fields[:-1], "error"
+_TEXTS = "file", "name", "status", "unit", "error", "class", "note"
+# These follow, if any row has them.
+OPTIONAL = re.compile(r"class|mean_channel_\d+|note")
+_FORMULA = r"\s*[=+@-]"  # a spreadsheet would take text that starts like this for one
 
 
 def rows_of(outlined: Outlined, file: str) -> list[Row]:
     frame, channel = frame_text(outlined.frame), outlined.plane and outlined.plane.channel
-    place = {"file": file, "frame": int(frame) if frame.isdecimal() else frame or None, "channel": channel}
-    rows = [
-        place
-        | {"object": label, "name": name or None, "status": contour.status, "confidence": contour.confidence}
-        | sizes._asdict()
-        for (label, name, contour), sizes in zip(outlined.objects(), outlined.measurements, strict=True)
-    ]
-    return [dict.fromkeys(COLUMNS) | row for row in rows or [place | {"status": "no_object"}]]
+    place: Row = {"file": file, "frame": int(frame) if frame.isdecimal() else frame or None, "channel": channel}
+    rows = []
+    for (label, contour), sizes in zip(outlined.objects(), outlined.measurements, strict=True):
+        row = place | {"object": label, "name": contour.name or None, "status": str(contour.status)}
+        row |= {"confidence": contour.confidence} | sizes._asdict()
+        means = sizes.channel_means
+        del row["channel_means"]
+        row |= {"class": contour.classification} if contour.classification else {}
+        rows.append(row | {f"mean_channel_{index}": mean for index, mean in enumerate(means) if len(means) > 1})
+    notes = {"note": outlined.note} if outlined.note else {}
+    return [dict.fromkeys(COLUMNS) | row | notes for row in rows or [place | {"status": "no_object"}]]
 
 
 def failure_row(file: str, error: str) -> Row:
     return dict.fromkeys(COLUMNS) | {"file": file, "status": "error", "error": error}
 
 
-def csv_of(rows: Iterable[Row], columns: Sequence[str] = COLUMNS) -> bytes:
+def columns_of(rows: Iterable[Row]) -> list[str]:
+    others = {column for row in rows for column in row if column not in COLUMNS}
+    return [*COLUMNS, *sorted(others, key=lambda column: (column[0], len(column), column))]
+
+
+def table_of(rows: Sequence[Row], columns: Sequence[str] | None = None) -> bytes:
+    columns = columns or columns_of(rows)
+    return marked(",".join(columns).encode() + b"\n" + csv_of(rows, columns))
+
+
+def csv_of(rows: Iterable[Row], columns: Sequence[str]) -> bytes:
     text = io.StringIO()
     csv.writer(text, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n").writerows(
-        [_cell(row[column]) for column in columns] for row in rows
+        [_cell(row.get(column)) for column in columns] for row in rows
     )
     return text.getvalue().encode()
 
 
 def _cell(value: Any) -> Any:
-    if isinstance(value, str):  # a spreadsheet would take these for the start of a formula
-        return "'" * value.lstrip().startswith(("=", "+", "-", "@")) + printable(value)
-    return float(f"{value:.8g}") if isinstance(value, float) else value
+    return as_text(value) if isinstance(value, str) else float(f"{value:.8g}") if isinstance(value, float) else value
 
 
-def marked(table: bytes) -> bytes:
+def as_text(text: str) -> str:
+    return "'" * bool(re.match(_FORMULA, text)) + printable(text)
+
+
+def from_text(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and re.match(_FORMULA, cell[1:]) else cell
+
+
+def marked(table: bytes, to_come: str = "") -> bytes:
     """Without the mark, Excel would misread other letters than ASCII's."""
-    return codecs.BOM_UTF8 * (not table.isascii()) + table
+    return codecs.BOM_UTF8 * (not (table.isascii() and to_come.isascii())) + table
 
 
-def is_extended_by(old: bytes, lines: bytes) -> bool:
-    """Whether `old` is a table of ours whose every result is among these lines."""
-    header, *rows = old.removeprefix(codecs.BOM_UTF8).splitlines(keepends=True) or [b""]
-    return header == HEADER and {row for row in rows if row.endswith(b',""\n') or b',"error",' not in row} <= {
-        *lines.splitlines(keepends=True)
-    }
-
-
-def amended(old: bytes, lines: bytes) -> bytes | None:
-    """A table of ours with these lines in place of its own for the same frame; None if it has none."""
-    header, *rows = old.removeprefix(codecs.BOM_UTF8).splitlines(keepends=True) or [b""]
-    places = [next(csv.reader([row.decode(errors="replace")]), [])[:3] for row in (lines.splitlines()[0], *rows)]
-    if header != HEADER or places[0] not in places[1:]:
+def rows_in(table: bytes) -> list[Row] | None:
+    """Of a table of ours, even if a spreadsheet has saved it since; None for any other file."""
+    lines = io.StringIO(table.decode("utf-8-sig", errors="replace"), newline="")
+    try:
+        reader = csv.DictReader(
+            lines, delimiter=csv.Sniffer().sniff(lines.readline(1 << 16), ",;\t").delimiter, restkey=""
+        )
+        lines.seek(0)
+        if not {*COLUMNS} <= {*(reader.fieldnames or ())}:
+            return None
+        return [
+            {column: _value(column, str(cell or "")) for column, cell in row.items()}
+            for row in reader
+            if any(row.values())
+        ]
+    except csv.Error:
         return None
-    first, kept = (
-        places.index(places[0], 1) - 1,
-        [row for row, place in zip(rows, places[1:], strict=True) if place != places[0]],
-    )
-    return b"".join([*kept[:first], lines, *kept[first:]])
+
+
+def _value(column: str, cell: str) -> Any:
+    if column not in _TEXTS:
+        with contextlib.suppress(ValueError):
+            return int(cell) if column in ("frame", "channel", "object") else float(cell.replace(",", "."))
+    return from_text(cell) or None
 
 
 @contextlib.contextmanager
 def writer(file: BinaryIO, about: About) -> Iterator[Add]:
+    """The columns of a series are settled by `about` and its first frame."""
+    columns = list[str]()
+
     def add(outlined: Outlined) -> None:
-        lines = csv_of(rows_of(outlined, outlined.plane.name if outlined.plane else about.source))
-        file.write(lines if file.tell() else marked(HEADER + lines))
+        rows = rows_of(outlined, outlined.plane.name if outlined.plane else about.source)
+        if columns:
+            file.write(csv_of(rows, columns))
+        else:
+            columns.extend(columns_of([*rows, *({"class": ""} for each in about.sample if each.classification)]))
+            file.write(table_of(rows, columns))
 
     yield add

@@ -59,7 +59,7 @@ class Ambiguous(ValueError):
 class Axes:
     """`sizes` holds only those over 1, outermost first."""
 
-    def __init__(self, sizes: dict[str, int], shape: tuple[int, int]) -> None:
+    def __init__(self, sizes: dict[str, int], shape: tuple[int, int] | None) -> None:
         self.sizes, self._shape = sizes, shape
         self._framing = [axis for axis in sizes if axis != CHANNEL]
 
@@ -100,6 +100,5 @@ class Axes:
 
     def __str__(self) -> str:
         counts = [f"{size} {_NOUNS.get(axis, f'along {axis}')}" for axis, size in self.sizes.items()]
-        return (
-            f"it has {', '.join(counts) or 'one frame'} of {self._shape[0]} x {self._shape[1]} pixels, counted from 0"
-        )
+        size = f" of {self._shape[0]} x {self._shape[1]} pixels" if self._shape else ""
+        return f"it has {', '.join(counts) or 'one frame'}{size}, counted from 0"

@@ -13,7 +13,7 @@ from PIL.ExifTags import Base
 
 from fastsnake._inputs import MAX_PIXELS
 from fastsnake.io.stacks.axes import UNNAMED
-from fastsnake.io.stacks.stack import Decoded, Refusal, Stack, size_from_dpi, through_palette, upright
+from fastsnake.io.stacks.stack import Decoded, Refusal, Stack, size_from_resolution, through_palette, upright
 
 _FORMATS = "PNG", "JPEG", "GIF", "BMP", "PPM", "WEBP", "JPEG2000", "TGA"
 _REMARKED = {"interlace", "icc_profile", "chromaticity", "srgb", "gamma", "transparency", "exif"}
@@ -57,12 +57,19 @@ class Picture(Stack):
         values = self._at_full_depth() if self._count == 1 else None
         if values is None:
             # A GIF's first frame has a palette, and the others do not.
-            values = _pixels(picture.convert("RGB") if picture.format == "GIF" and self._count > 1 else picture)
-        across, down = picture.info.get("dpi", (0, 0))
+            values = _pixels(picture.convert("RGBA") if picture.format == "GIF" and self._count > 1 else picture)
+        if (
+            picture.mode != "P" and values.shape[2:] in ((), (3,)) and "transparency" in picture.info
+        ):  # one clear colour
+            is_clear = (np.atleast_3d(values) == picture.info["transparency"]).all(2)
+            values = np.dstack([values, ~is_clear * values.dtype.type(255)])
+        info = picture.info
+        across, down = info.get("dpi") or info.get("aspect") or info.get("jfif_density") or (0, 0)
+        size = size_from_resolution(float(down), float(across), "inch" if "dpi" in info else None)
         # For a PNG, Pillow's getexif would decode the pixels, to look behind them.
         orientation = Image.Image.getexif(picture).get(Base.Orientation)
         indices = np.asarray(picture) if picture.mode == "P" else None
-        return upright(Decoded(values, size_from_dpi(float(down), float(across)), False, indices), orientation)
+        return upright(Decoded(values, size, False, indices, values.shape[2:] in ((2,), (4,))), orientation)
 
     def _at_full_depth(self) -> NDArray[Any] | None:
         """What Pillow would cut to 8 bits, or stretch."""
@@ -81,6 +88,9 @@ class Picture(Stack):
             shape = picture.height, picture.width, len(picture.getbands())
             self.file.seek(tile.offset)
             return np.ndarray(shape, ">u2" if tile.args[-1] > 255 else "u1", self.file.read())
+        if tile and tile.codec_name == "ppm_plain" and picture.mode != "1":
+            stretch = (65535 if picture.mode == "I" else 255) / tile.args[-1]
+            return np.rint(np.asarray(picture) / stretch).astype(np.uint16 if tile.args[-1] > 255 else np.uint8)
         return None
 
 

@@ -1,24 +1,27 @@
 """TIFF, with ImageJ's and OME's stacks, through tifffile."""
 
 import math
+import re
 import struct
 from typing import Any, NamedTuple
-from xml.etree import ElementTree
 
 import numpy as np
 import tifffile
 from numpy.typing import NDArray
 from tifffile import EXTRASAMPLE, PHOTOMETRIC, RESUNIT
 
-from fastsnake.io.stacks import stack
+from fastsnake.core.gaps import HUGE
+from fastsnake.core.units import PixelSize, stated_size
+from fastsnake.io.stacks import ome, stack
 from fastsnake.io.stacks.axes import UNNAMED, letters_of, names_of
-from fastsnake.io.stacks.stack import Decoded, Refusal, Stack, stated_size
-from fastsnake.plane import METRES, PixelSize
+from fastsnake.io.stacks.calibration import calibrated
+from fastsnake.io.stacks.stack import Decoded, Refusal, Stack
 
 _SERIES = "series"
 _ASIDES = "thumbnail", "label", "macro", "overview", "map", "label image", "macro image"  # of scanned slides
 _GREY = PHOTOMETRIC.MINISWHITE, PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.PALETTE, PHOTOMETRIC.MASK, PHOTOMETRIC.CFA
 _ALPHA = EXTRASAMPLE.ASSOCALPHA, EXTRASAMPLE.UNASSALPHA
+_UNITS = {RESUNIT.INCH: "inch", RESUNIT.CENTIMETER: "cm", RESUNIT.MILLIMETER: "mm", RESUNIT.MICROMETER: "um"}
 
 
 class _Series(NamedTuple):
@@ -43,6 +46,12 @@ class Tiff(Stack):
         # One file of a set stands for itself, and never opens the others.
         self._tiff: Any = self.closing.enter_context(tifffile.TiffFile(self.file, _multifile=False))
         self._require_whole()
+        if (xml := self._tiff.ome_metadata) and (own := ome.own_part(xml, self.path.name, len(self._tiff.pages))):
+            self.file.seek(0)
+            self._tiff, xml = (
+                self.closing.enter_context(tifffile.TiffFile(self.file, omexml=own, _multifile=False)),
+                own,
+            )
         every: list[Any] = list(self._tiff.series)
         self._axis = UNNAMED if all(each.kind == "generic" or each.axes in ("YX", "YXS") for each in every) else _SERIES
         if len(every) > 1 and every[0].kind == "generic":  # which tifffile has grouped by size, and so reordered
@@ -55,7 +64,10 @@ class Tiff(Stack):
         for series in self._series:
             sizes |= {name: max(size, sizes.get(name, 1)) for name, size in series.sizes.items()}
         self.describe(sizes, self._series[0].size)
-        self._ome_pixels = _ome_pixels(self._tiff.ome_metadata)
+        sizes_stated = ome.pixel_sizes(xml) if xml else []
+        # Unless tifffile could follow the description, there is no telling which of several images a page is of.
+        is_matched = every[0].kind == "ome" and len(sizes_stated) == len(every)
+        self._ome_sizes = sizes_stated if is_matched else sizes_stated[:1] * len(every) * (len(set(sizes_stated)) == 1)
 
     def _require_whole(self) -> None:
         """tifffile logs a broken chain of pages, and goes on with those that it has."""
@@ -99,10 +111,14 @@ class Tiff(Stack):
         page, values = series.pages.keyframe, self._samples(series, index)
         is_one_sample = page.samplesperpixel > 1 and "S" not in series.letters
         shown, is_negative = (values, False) if is_one_sample else self._shown(values, page)
+        if self._tiff.is_imagej and page.photometric in _GREY:
+            shown, is_negative = calibrated(shown, self._tiff.imagej_metadata or {}, is_negative)
         indices = values if page.photometric == PHOTOMETRIC.PALETTE else None
-        return stack.upright(
-            Decoded(shown, self._pixel_size(series), is_negative, indices), page.tags.valueof("Orientation")
-        )
+        has_alpha = _has_alpha(page) and shown.shape[2:] in ((2,), (4,))
+        if has_alpha and page.extrasamples[0] == EXTRASAMPLE.ASSOCALPHA:
+            shown = _unmultiplied(shown)
+        decoded = Decoded(shown, self._pixel_size(series), is_negative, indices, has_alpha, _no_data(values, page))
+        return stack.upright(decoded, page.tags.valueof("Orientation"))
 
     def _samples(self, series: _Series, index: list[int]) -> NDArray[Any]:
         """(rows, columns), then any colours. Only the pages that hold them are read."""
@@ -133,6 +149,8 @@ class Tiff(Stack):
         if kind == PHOTOMETRIC.PALETTE:
             if _is_lookup_table(palette := page.colormap.T):
                 return values, palette[0].sum() > palette[-1].sum()
+            if self._tiff.is_imagej:  # which measures the indices, whatever colours it shows
+                return values, False
             return stack.through_palette(values, palette), False
         if values.dtype == bool:
             values, white = values * np.uint8(255), 255
@@ -149,18 +167,38 @@ class Tiff(Stack):
         return values, False
 
     def _pixel_size(self, series: _Series) -> PixelSize | None:
-        ome = self._ome_pixels[min(series.number, len(self._ome_pixels) - 1)] if self._ome_pixels else {}
-        if across := _ome_size(ome, "X"):
-            down = _ome_size(ome, "Y") or across
-            return stated_size(
-                down.height * METRES.get(down.unit, 1) / METRES.get(across.unit, 1), across.width, across.unit
-            )
-        page, unit = series.pages.keyframe, str((self._tiff.imagej_metadata or {}).get("unit", "inch"))
-        columns, rows = page.resolution
-        if unit != "inch" and columns and rows:
-            return stated_size(1 / rows, 1 / columns, unit)
-        per_inch = {RESUNIT.INCH: 1, RESUNIT.CENTIMETER: 2.54}.get(page.resolutionunit, 0)
-        return stack.size_from_dpi(rows * per_inch, columns * per_inch)
+        tiff, page = self._tiff, series.pages.keyframe
+        if self._ome_sizes and (size := self._ome_sizes[series.number]):
+            return size
+        (columns, rows), facts = page.resolution, tiff.imagej_metadata or {}
+        if "unit" in facts and columns and rows:
+            per_unit = (
+                1e4 if (page.resolutionunit, facts["unit"]) == (RESUNIT.CENTIMETER, "um") else 1
+            )  # as ImageJ reads it
+            return stated_size(per_unit / rows, per_unit / columns, str(facts["unit"]), facts.get("yunit"))
+        if tiff.is_svs and (microns := re.search(r"\|\s*MPP\s*=\s*([\d.]+)", page.description)):
+            return stated_size(microns[1], microns[1], "um")
+        if tiff.is_lsm:
+            return stated_size(1e6 * tiff.lsm_metadata["VoxelSizeY"], 1e6 * tiff.lsm_metadata["VoxelSizeX"], "um")
+        return stack.size_from_resolution(rows, columns, _UNITS.get(page.resolutionunit))
+
+
+def _no_data(stored: NDArray[Any], page: Any) -> NDArray[np.bool_] | None:
+    """Where every sample has the value that GDAL's tag gives."""
+    if (text := page.tags.valueof("GDAL_NODATA")) is None:
+        return None
+    value = float(str(text).replace(",", "."))
+    with np.errstate(over="ignore"):
+        # The text of a float's limit is often rounded.
+        is_equal = np.isclose(stored, value, rtol=1e-5) if abs(value) > HUGE else stored == value
+    return is_equal if is_equal.ndim == 2 else np.asarray(is_equal.all(2))
+
+
+def _unmultiplied(picture: NDArray[Any]) -> NDArray[Any]:
+    alpha = picture[..., -1:]
+    opaque = np.iinfo(picture.dtype).max if picture.dtype.kind in "iu" else 1
+    colours = picture[..., :-1] * (opaque / np.where(alpha, alpha, opaque))
+    return np.dstack([colours if opaque == 1 else colours.round().clip(0, opaque), alpha]).astype(picture.dtype)
 
 
 def _has_alpha(page: Any) -> bool:
@@ -175,13 +213,3 @@ def _is_lookup_table(palette: NDArray[Any]) -> bool:
 
 def _is_aside(pages: Any) -> bool:
     return bool(pages.keyframe.is_reduced or pages.keyframe.is_mask or pages.name.lower() in _ASIDES)
-
-
-def _ome_size(pixels: dict[str, str], axis: str) -> PixelSize | None:
-    side = pixels.get(f"PhysicalSize{axis}")
-    return stated_size(side, side, pixels.get(f"PhysicalSize{axis}Unit", "um"))
-
-
-def _ome_pixels(xml: str | None) -> list[dict[str, str]]:
-    """Each image's attributes."""
-    return [pixels.attrib for pixels in ElementTree.fromstring(xml).iterfind(".//{*}Pixels")] if xml else []

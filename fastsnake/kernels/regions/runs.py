@@ -3,13 +3,15 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsnake.kernels.compiler import Bytes, Singles, helper, kernel, signed, unsigned
+from fastsnake.kernels.compiler import Bytes, Floats, Singles, helper, kernel, signed, unsigned
 from fastsnake.kernels.pixels import Pixels, read_row
-from fastsnake.kernels.vector import LANES, lane_sum, load, ramp, splat, where_less
+from fastsnake.kernels.vector import LANES, lane_max, load, ramp, splat, store, where_less
 from fastsnake.kernels.views import carve
 
 WORD = 8
-STRETCH = 256 * LANES  # values that are summed in float32 before they join the total
+_BATCH = 252  # vectors that are summed in float32 before they join the totals; 1 to 4 channels all divide it
+MOST_PACKED = 4
+SCRATCH = (_BATCH + MOST_PACKED) * LANES
 
 
 @helper
@@ -23,15 +25,28 @@ def _next(row: Bytes, column: int, value: int) -> int:
     return column
 
 
+@helper
+def _carry(sums: Singles, totals: Floats) -> None:
+    for first in range(0, LANES * len(totals), len(totals)):
+        for channel in range(len(totals)):
+            totals[channel] += sums[first + channel]
+            sums[first + channel] = 0
+
+
 @kernel
-def sum_runs(mask: Bytes, pixels: Pixels, packed: int, line: Singles) -> tuple[float, int]:
-    """The sum and the number of values. Each of the mask's pixels covers `packed` columns. `line` is STRETCH long."""
-    total, count = 0.0, 0
+def sum_runs(mask: Bytes, pixels: Pixels, scratch: Singles, totals: Floats) -> tuple[int, float]:
+    """Add to `totals` the sum of each interleaved channel. Returns the number of pixels, and the lowest value up to 0.
+
+    `scratch` holds SCRATCH zeros.
+    """
+    packed, line, sums = len(totals), scratch[: _BATCH * LANES], scratch[_BATCH * LANES :]
+    count, pending, lowest = 0, 0, splat(0, LANES)
     for row in range(len(mask)):
         end = signed(0)
         while end < mask.shape[1]:
             first = _next(mask[row], end, signed(0))
             end = _next(mask[row], first, signed(1))
+            count += end - first
             for column in range(first * packed, end * packed, line.size):
                 size, start = min(end * packed - column, line.size), pixels.start + column * pixels.column_stride
                 strip = Pixels(
@@ -46,11 +61,20 @@ def sum_runs(mask: Bytes, pixels: Pixels, packed: int, line: Singles) -> tuple[f
                     pixels.scale,
                 )
                 read_row(strip, row, line, 0)
-                sums = splat(0, LANES)
-                for index in range(0, size, LANES):
-                    sums += where_less(ramp(LANES), size - index, load(line, index, LANES), 0)
-                total, count = total + lane_sum(sums), count + size
-    return total, count
+                if pending + size > line.size:
+                    _carry(sums, totals)
+                    pending = 0
+                pending += size + LANES
+                # Every `packed` vectors, each lane is back on its channel.
+                for phase in range(0, packed * LANES, LANES):
+                    total, least = load(sums, phase, LANES), splat(0, LANES)
+                    for index in range(phase, size, packed * LANES):
+                        values = where_less(ramp(LANES), size - index, load(line, index, LANES), 0)
+                        total, least = total + values, where_less(values, least, values, least)
+                    store(sums, phase, total)
+                    lowest = where_less(least, lowest, least, lowest)
+    _carry(sums, totals)
+    return count, -lane_max(lowest * -1)
 
 
 @kernel

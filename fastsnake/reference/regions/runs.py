@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 
-def sum_runs(mask: NDArray[np.bool_], image: NDArray[Any]) -> tuple[float, int]:
-    return float(image[mask].sum(dtype=np.float64)), image[mask].size
+def channel_means(mask: NDArray[np.bool_], image: NDArray[Any]) -> NDArray[np.float64]:
+    """What the totals of `sum_runs` give; NaN if the mask is empty."""
+    return image[mask].sum(0, np.float64) / (np.count_nonzero(mask) or np.nan)
 
 
 def paint_runs(mask: NDArray[np.bool_], image: NDArray[Any], value: int) -> NDArray[Any]:

@@ -1,0 +1,134 @@
+"""Know each image again, however its path is spelt, and give its results a name that no other's have."""
+
+import dataclasses
+import itertools
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from fastsnake.cli.records import Record, Records, fingerprint_of, located
+from fastsnake.cli.table import order_of
+from fastsnake.io.files import identity
+from fastsnake.io.series import stem_of
+from fastsnake.io.shapes.report import Row
+
+
+class Entry(NamedTuple):
+    """An image of this run."""
+
+    image: Path  # as it was typed
+    blank: Record  # its record, but for the results
+    earlier: Record | None
+    former_name: str  # of the results that it has already, if any
+    carried: list[Row]  # that a table has for it, with no record
+
+
+class Namer:
+    """`carried` is the rows that tables have without records, and `has_files` says whether results have a name."""
+
+    def __init__(self, records: Records, carried: Mapping[Path, list[Row]], has_files: Callable[[str], object]) -> None:
+        self._records, self._carried, self._known = records, carried, defaultdict[Path, list[Record]](list)
+        for record in records.by_stem.values():
+            if record.key or records.path_of(record.image).exists():
+                self._known[records.path_of(record.image)].append(record)
+        self._holders = {record.name.casefold(): image for image, some in self._known.items() for record in some}
+        # Results without a record were named among themselves, or among all that the folder knows.
+        self._unrecorded, recorded = dict[Path, str](), [image for image in self._known if image not in carried]
+        for image, own, shared in zip(
+            carried, distinct_names([*carried]), distinct_names([*carried, *recorded]), strict=False
+        ):
+            is_shared = own != shared and (own.casefold() in self._holders or has_files(shared))
+            self._unrecorded[image] = name = shared if is_shared else own
+            self._holders.setdefault(name.casefold(), image)
+
+    def entries_of(self, images: list[Path], ending: str) -> tuple[list[Entry], list[Path]]:
+        """And all images that the folder knows. Names are those that one run over all of these would give."""
+        records, known, holders, places = self._records, self._known, dict(self._holders), [*map(located, images)]
+        homes = _recognised(places, known, self._carried)
+        others = sorted({*known, *self._carried} - {*homes})
+        # A link is named as its image was, unless both are given.
+        places = [home if home.exists() else place for place, home in zip(places, homes, strict=True)]
+        # A run over all that there is decides how they are spelt and ordered, as a first run does.
+        is_whole = not others and all(record.ending == ending for some in known.values() for record in some)
+        first_rank = 1 + max((record.rank for record in records.by_stem.values() if not is_whole), default=0)
+        ranks = itertools.repeat(0) if sorted(places, key=order_of) == places else itertools.count(first_rank)
+        spellings = {record.file: image for image, some in known.items() for record in some}
+        entries = []
+        for image, home, place, name, rank in zip(
+            images, homes, places, distinct_names(places + others), ranks, strict=False
+        ):
+            own, carried = known.get(home, []), self._carried.get(home, [])
+            earlier = next((record for record in own if record.ending == ending), None)
+            former = earlier.name if earlier else self._unrecorded.get(home, "")
+            name = next(each for each in _options(name, former) if holders.setdefault(each.casefold(), home) == home)
+            said = earlier.file if earlier else own[0].file if own else carried[0]["file"] if carried else ""
+            if said and home.exists() and not is_whole:
+                file, rank = said, earlier.rank if earlier else 0
+            else:  # unless the same words, typed in another folder, meant another image
+                file = str(image if spellings.get(str(image), home) == home else place)
+            blank = Record(name, ending, records.text_of(place), file, [], rank=rank, former_file=said * (said != file))
+            if earlier:
+                blank = dataclasses.replace(
+                    blank, tables=earlier.tables, former_file=blank.former_file or earlier.former_file
+                )
+            # A record of this name that is not its own is the failure of an image that has gone.
+            entries.append(Entry(image, blank, earlier or records.by_stem.get(blank.stem), former, carried))
+        return entries, places + others
+
+
+def _options(name: str, former: str) -> Iterator[str]:
+    yield from filter(None, (name, former))
+    yield from (f"{name}-{number}" for number in itertools.count(2))
+
+
+def _recognised(
+    places: list[Path], known: Mapping[Path, list[Record]], carried: Mapping[Path, list[Row]]
+) -> list[Path]:
+    """For each, the path that the folder knows it by: its own, one that leads to the same file, or the one it had."""
+    unclaimed = {*known, *carried} - {*places}
+    if not unclaimed or all(place in known or place in carried for place in places):
+        return places
+    linked, gone, homes = {}, defaultdict[str, list[Path]](list), []
+    for path in sorted(unclaimed):
+        if path.exists():
+            linked[identity(path)] = path
+        else:
+            gone[path.name].append(path)
+
+    def has_moved(path: Path, place: Path) -> bool:
+        if path in known:
+            return known[path][0].fingerprint == fingerprint_of(place)
+        typed = Path(carried[path][0]["file"])
+        return not typed.is_absolute() and place.parts[-len(typed.parts) :] == typed.parts
+
+    for place in places:
+        home = place
+        if place not in known and place not in carried and place.exists():
+            if (same := linked.get(identity(place))) and same.samefile(place):
+                home = linked.pop(identity(place))
+            elif moved := [path for path in gone[place.name] if has_moved(path, place)]:
+                gone[place.name].remove(home := moved[0])
+        homes.append(home)
+    return homes
+
+
+def distinct_names(images: list[Path]) -> list[str]:
+    """Of absolute paths: their stems, with the folders or the extensions that tell like ones apart."""
+    groups = defaultdict[str, list[Path]](list)
+    for path in images:
+        groups[stem_of(path).casefold()].append(path)
+    names = {}
+    for group in groups.values():
+        folders = [path.parent for path in group] if len(group) > 1 else [Path()]
+        levels = zip(*(folder.parts for folder in folders), strict=False)
+        depth, crowds = len(list(itertools.takewhile(lambda level: len(set(level)) == 1, levels))), Counter(folders)
+        for path, folder in zip(group, folders, strict=True):
+            parts = [*folder.parts[depth:], stem_of(path)] + [path.suffix[1:]] * (crowds[folder] > 1)
+            names[path] = "_".join(part.strip(":\\/") for part in parts)
+    # Such a name may still be another image's own.
+    used = set[str]()
+    for path in sorted(names, key=lambda path: (names[path] != stem_of(path), path)):
+        names[path] = next(name for name in _options(names[path], "") if name.casefold() not in used)
+        used.add(names[path].casefold())
+    return [names[path] for path in images]

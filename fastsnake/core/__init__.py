@@ -1,0 +1,1 @@
+"""What every feature stands on: rings, masks, units, and which pixels are image."""

@@ -1,0 +1,1 @@
+"""Twins of the kernels for shapes of several rings."""

@@ -1,0 +1,1 @@
+"""Twins of the kernels that prepare an image."""
