@@ -7,12 +7,13 @@ import numpy as np
 import fastsnake as fs
 from fastsnake.core import masks
 from fastsnake.core.rings import Shape
-from fastsnake.kernels.geometry import moments
+from fastsnake.kernels.geometry import moments, simplicity
 from fastsnake.kernels.image import gaps
 from fastsnake.kernels.study.window import window_moments
 from fastsnake.reference import planes as reference_planes
 from fastsnake.reference.geometry import borders as reference_borders
 from fastsnake.reference.geometry import moments as reference_moments
+from fastsnake.reference.geometry import simplicity as reference_simplicity
 from fastsnake.reference.geometry import sweep as reference_sweep
 from fastsnake.reference.image import gaps as reference_gaps
 from fastsnake.reference.regions import runs as reference_runs
@@ -44,10 +45,20 @@ def length_moments(rng):
     return partial(moments.length_moments, *given), partial(reference_moments.length_moments, *given)
 
 
+def simplicity_of_a_ring(rng):
+    """Many of them cross themselves."""
+    turns = np.linspace(0, 2 * np.pi, rng.integers(20, 90), endpoint=False)
+    ring = np.exp(1j * turns) + sum(
+        rng.normal(0, 0.15, 2) @ (1, 1j) * np.exp(1j * wave * turns) for wave in (-3, -2, 2, 3)
+    )
+    points, scratch = np.array([ring.real, ring.imag]), np.empty(simplicity.SCRATCH, np.intp)
+    return lambda: 1 * simplicity.is_surely_simple(points, scratch), lambda: 1 * reference_simplicity.is_simple(points)
+
+
 def even_odd_moments(rng):
     """Whole coordinates make sides overlap, and corners lie on sides."""
     rings = [rng.uniform(0, 8, (rng.integers(3, 9), 2)).round(rng.choice([0, 9])) for _ in range(rng.integers(2, 4))]
-    shape = Shape.of(rings + rings[: rng.integers(2)])
+    shape = Shape(rings + rings[: rng.integers(2)])
     return lambda: np.divide(shape.moments()[0], moments.DIVISORS), partial(
         reference_sweep.even_odd_moments, shape.rings, shape.middle
     )
@@ -106,7 +117,16 @@ def nearest_pixels(rng):
 # With the largest difference allowed.
 PAIRS = {
     **dict.fromkeys(
-        [transposing, ring_moments, length_moments, even_odd_moments, following_borders, summing_runs], 1e-8
+        [
+            transposing,
+            ring_moments,
+            length_moments,
+            simplicity_of_a_ring,
+            even_odd_moments,
+            following_borders,
+            summing_runs,
+        ],
+        1e-8,
     ),
     pulling: 1e-6,
     pushing: 1e-6,

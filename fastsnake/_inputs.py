@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from numpy.lib.array_utils import byte_bounds
 from numpy.lib.stride_tricks import as_strided
 from numpy.typing import ArrayLike, NDArray
 
@@ -171,9 +170,10 @@ def read_only_bytes(array: NDArray[Any]) -> tuple[Bytes, int]:
     if array.flags.c_contiguous:
         memory, start = array.reshape(-1).view(np.uint8), 0
     else:
-        low, high = byte_bounds(array)
-        lowest = array[tuple(slice(-1, None) if stride < 0 else slice(1) for stride in array.strides)]
-        memory, start = as_strided(lowest.reshape(1).view(np.uint8), (high - low,), (1,)), array.ctypes.data - low
+        reaches = [stride * (size - 1) for stride, size in zip(array.strides, array.shape, strict=True)]
+        start, size = -sum(reach for reach in reaches if reach < 0), sum(map(abs, reaches)) + array.itemsize
+        lowest = array[tuple(slice(-1, None) if reach < 0 else slice(1) for reach in reaches)]
+        memory = as_strided(lowest.reshape(1).view(np.uint8), (size,), (1,))
     memory.setflags(write=False)
     return memory, start
 

@@ -153,7 +153,7 @@ class Contour(Result):
         )
 
     def _checked(self) -> Shape:
-        return Shape.of((self.points, *self.other_rings))
+        return Shape((self.points, *self.other_rings))
 
     def __repr__(self) -> str:
         size = f"area {self.area:.1f}" if self.closed else f"open, length {self.perimeter:.1f}"

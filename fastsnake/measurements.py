@@ -13,13 +13,13 @@ from fastsnake._inputs import as_pixels, readable, real_number, row_slices
 from fastsnake.contour import Contour, cropped_mask
 from fastsnake.core.gaps import HUGE, STAND_INS, Image
 from fastsnake.core.rings import Shape
-from fastsnake.core.units import UNNAMED, PixelSize
-from fastsnake.kernels.compiler import Bytes
-from fastsnake.kernels.geometry.moments import DIVISORS, length_moments
+from fastsnake.core.units import UNKNOWN_SIZE, UNNAMED, PixelSize
+from fastsnake.kernels.compiler import Bytes, direct
+from fastsnake.kernels.geometry.moments import DIVISORS, Moments, length_moments
 from fastsnake.kernels.regions.runs import MOST_PACKED, SCRATCH, sum_runs
 from fastsnake.plane import Plane
 
-_UNKNOWN = PixelSize()
+_sum_runs = direct(sum_runs)
 _MOST_STOPS = 1 << 22  # along an open curve
 
 Means = tuple[float | None, ...]
@@ -74,33 +74,25 @@ def measure(
         raise TypeError(
             f"contour must be one Contour, not {type(contour).__name__}; for an Outline, use its .on(image)"
         )
-    plane, outline, closed = as_plane(image), contour._checked(), bool(contour.closed)
+    outline, closed, plane = contour._checked(), bool(contour.closed), as_plane(image)
     values = Image.of_result(plane.values, contour.shape) if plane else None
-    size = as_pixel_size(pixel_size) or (plane.pixel_size if plane else _UNKNOWN)
-    if not outline.rings:
+    size = as_pixel_size(pixel_size) or (plane.pixel_size if plane else UNKNOWN_SIZE)
+    if not (rings := outline.rings):
         return Measurements(unit=size.unit)
-    height, width, lengths = size.height, size.width, []
-    for ring in outline.rings:
-        lengths.append(length_moments(ring, closed, height, width))
-    perimeter, row, column = lengths[0]
-    perimeter += sum(each[0] for each in lengths[1:]) if len(lengths) > 1 else 0
-    area = major = minor = circularity = None
+    height, width = size.height, size.width
+    perimeter, row, column = length_moments(rings[0], closed, height, width)
+    area = major = minor = circularity = intensity = None
     if closed:
-        sums = outline.moments()[0]
-        if (area := abs(sums[0]) / DIVISORS[0] * height * width) > 1e-9 * lengths[0][0] ** 2:
-            _, down, across, downs, boths, acrosses = [
-                each / sums[0] * (2 / by) for each, by in zip(sums, DIVISORS, strict=True)
-            ]
-            major, minor = _axes(
-                (downs - down * down) * height**2,
-                (boths - down * across) * height * width,
-                (acrosses - across * across) * width**2,
-            )
-            (row, column), circularity = outline.middle, 4 * math.pi * area / perimeter**2
-            row, column = row + down, column + across
-    means = () if values is None else channel_means(outline, closed, values)
-    known = [mean for mean in means if mean is not None]
-    intensity = sum(known) / len(known) if known else None
+        sums, least = outline.moments()[0], 1e-9 * perimeter * perimeter
+        for ring in rings[1:]:
+            perimeter += length_moments(ring, True, height, width)[0]
+        if (area := abs(sums[0]) / 2 * height * width) > least:
+            down, across, major, minor = _ellipse(sums, height, width)
+            row, column = outline.middle[0] + down, outline.middle[1] + across
+            circularity = 4 * math.pi * area / (perimeter * perimeter)
+    if means := () if values is None else channel_means(outline, closed, values):
+        known = [mean for mean in means if mean is not None]
+        intensity = sum(known) / len(known) if known else None
     return Measurements(area, perimeter, major, minor, size.unit, row, column, circularity, intensity, means)
 
 
@@ -121,10 +113,15 @@ def as_pixel_size(size: PixelSize | str | float | None) -> PixelSize | None:
     return PixelSize(side, side, UNNAMED)
 
 
-def _axes(down: float, both: float, across: float) -> tuple[float, float]:
-    """From the second moments about the centroid."""
-    mean, gap = (down + across) / 2, math.hypot((down - across) / 2, both)
-    return 4 * math.sqrt(max(mean + gap, 0)), 4 * math.sqrt(max(mean - gap, 0))
+def _ellipse(sums: Moments, height: float, width: float) -> tuple[float, float, float, float]:
+    """The centroid in pixels, and the full axes."""
+    per_area = DIVISORS[0] / sums[0]
+    down, across = sums[1] * per_area / DIVISORS[1], sums[2] * per_area / DIVISORS[2]
+    downs = (sums[3] * per_area / DIVISORS[3] - down * down) * height * height
+    boths = (sums[4] * per_area / DIVISORS[4] - down * across) * height * width
+    acrosses = (sums[5] * per_area / DIVISORS[5] - across * across) * width * width
+    mean, gap = (downs + acrosses) / 2, math.hypot((downs - acrosses) / 2, boths)
+    return down, across, 4 * math.sqrt(abs(mean + gap)), 4 * math.sqrt(mean - gap if mean > gap else 0.0)
 
 
 def channel_means(outline: Shape, closed: bool, image: Image) -> Means:
@@ -165,7 +162,7 @@ def _means_under(mask: Bytes, crop: NDArray[Any]) -> tuple[Means, bool]:
     for index, plane in enumerate(planes):
         offset, totals, count = float(crop.item(*first, index)) if first else 0.0, np.zeros(packed), 0
         for top, bottom in row_slices(0, len(mask), plane.shape[1]):
-            number, lowest = sum_runs(mask[top:bottom], as_pixels(plane[top:bottom], offset), scratch, totals)
+            number, lowest = _sum_runs(mask[top:bottom], as_pixels(plane[top:bottom], offset), scratch, totals)
             count, is_plain = count + number, is_plain and lowest + offset > STAND_INS[0] + 1
         for total in totals.tolist():
             means.append(total / count + offset if count else None)

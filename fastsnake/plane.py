@@ -6,7 +6,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from fastsnake.core.units import PixelSize
+from fastsnake.core.units import UNKNOWN_SIZE, PixelSize
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -37,7 +37,7 @@ class Plane:
 
     pixels: NDArray[Any] = dataclasses.field(repr=False)
     values: NDArray[Any] = dataclasses.field(repr=False)
-    pixel_size: PixelSize = dataclasses.field(default_factory=PixelSize)
+    pixel_size: PixelSize = UNKNOWN_SIZE
     frame: dict[str, int] = dataclasses.field(default_factory=dict)
     channel: int | None = None
     path: Path | None = None

@@ -55,6 +55,7 @@ def _segment() -> None:
 
 def _shapes() -> None:
     measure(as_drawn(pieces_of(_RING)[0].rings, _RING.shape), _RING)
+    measure(as_drawn([_START[[0, 5, 1, 9]]], _RING.shape))
     Image.of(_WITH_GAP).seen()
 
 

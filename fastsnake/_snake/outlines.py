@@ -46,8 +46,10 @@ def start_pieces(
             *(as_outline(ring, "a ring of start", 1).clip(-0.5, np.subtract(shape, 0.5)) for ring in others),
         ]
         return polygons_of(rings) or [[points]], True
-    if closed and not keeps_points and 1e-6 < abs(signed_area(points)) < (1 - _LEAST_LOBES) * Shape.of([points]).area:
-        return polygons_of([points]) or [[points]], True
+    if closed and not keeps_points:
+        moments, swaps = Shape([points]).moments()
+        if swaps is not None and 1e-6 < abs(signed_area(points)) < (1 - _LEAST_LOBES) * moments[0] / 2:
+            return polygons_of([points]) or [[points]], True
     return [[points]], closed
 
 

@@ -1,7 +1,6 @@
 """Check `refine`'s options, and fill in what they leave open."""
 
 import math
-import numbers
 from collections.abc import Callable
 from typing import Any
 
@@ -20,6 +19,7 @@ from fastsnake.methods import METHODS, Method, Numerical
 
 LEAST_KEPT_POINTS = 6
 _WALL_REACH = 0.45  # of a wall's thickness, so that neither of its rings can reach the other's boundary
+_ONE_NUMBER = type(None), float, int, np.number
 _RANGES = {
     "sigma": (0, 1000),
     "reach": (0, MAX_SIDE),
@@ -39,7 +39,7 @@ class Plan:
         )
         self.history, self.closed = bool(options["history"]), options["closed"]
         # Whether the options speak of the start's own points.
-        self._is_uniform = all(isinstance(options[name], numbers.Real | None) for name in ("alpha", "beta"))
+        self._is_uniform = isinstance(options["alpha"], _ONE_NUMBER) and isinstance(options["beta"], _ONE_NUMBER)
         self.keeps_points = not (options["resample"] and self._is_uniform) or bool(np.size(options["pinned"]))
         self.callback: Callable[[Step], object] | None = options["callback"]
         if not (self.callback is None or callable(self.callback)):

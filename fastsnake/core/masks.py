@@ -15,7 +15,7 @@ from fastsnake.kernels.geometry.borders import follow_borders
 _MOST_RUNS = 1 << 24
 _MOST_SLIDE = 0.49  # px; a point of a mask's outline stays between the two pixels that it parts
 _CUTOFF = 10  # points; shorter waves along an outline are the pixels' staircase
-_NEWTON_STEPS = 5
+_NEWTON_STEPS, _AREA_TOLERANCE = 5, 1e-7
 
 
 class Runs(NamedTuple):
@@ -36,11 +36,15 @@ class Piece(NamedTuple):
 
 
 def runs_of(image: NDArray[Any], name: str) -> Runs:
+    corner = 0, 0
+    if image.dtype == bool and (rows := np.flatnonzero(image.any(1))).size:  # finding its box is far quicker
+        columns = np.flatnonzero(image[rows[0] : rows[-1] + 1].any(0))
+        corner, image = (rows[0], columns[0]), image[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
     (height, width), found, count = image.shape, [], 0
     for top, bottom in row_slices(0, height, width):
-        rows, is_first = image[top:bottom], np.ones((bottom - top, width), bool)
-        rows = np.ascontiguousarray(rows) if is_column_major(rows) else rows
-        np.not_equal(rows[:, 1:], rows[:, :-1], out=is_first[:, 1:])
+        part, is_first = image[top:bottom], np.ones((bottom - top, width), bool)
+        part = np.ascontiguousarray(part) if is_column_major(part) else part
+        np.not_equal(part[:, 1:], part[:, :-1], out=is_first[:, 1:])
         found.append(np.flatnonzero(is_first) + top * width)
         if (count := count + len(found[-1])) > 2 * _MOST_RUNS:
             raise ValueError(f"{name} has over {_MOST_RUNS:,} runs of pixels, like noise; it must mark objects")
@@ -50,7 +54,8 @@ def runs_of(image: NDArray[Any], name: str) -> Runs:
     if values.dtype.kind == "f" and not np.isfinite(values).all():
         require_finite(image, name)
     kept = np.flatnonzero(values)
-    return Runs(rows[kept], columns[kept], columns[kept] + starts[kept + 1] - starts[kept], values[kept])
+    firsts = columns[kept] + corner[1]
+    return Runs(rows[kept] + corner[0], firsts, firsts + starts[kept + 1] - starts[kept], values[kept])
 
 
 def pieces_in(runs: Runs, name: str) -> list[Piece]:
@@ -126,6 +131,8 @@ def _smoothed(rings: Floats, shape: tuple[int, ...]) -> Floats:
     for _ in range(_NEWTON_STEPS):
         chords = _chords(moved := points + slides * ways)
         lacking, gains = pixels - _cross(moved, chords).sum(1, keepdims=True) / 4, _cross(ways, chords) / 2
+        if np.abs(lacking).max() < _AREA_TOLERANCE:
+            break
         gains *= slides * np.sign(lacking * gains) < _MOST_SLIDE
         slides = (slides + lacking * gains / (np.square(gains).sum(1, keepdims=True) + 1e-9)).clip(
             -_MOST_SLIDE, _MOST_SLIDE

@@ -6,7 +6,7 @@ Measuring is done by kernels. Shapely, which is loaded only then, works out whic
 import itertools
 import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from fastsnake._inputs import as_floats
 from fastsnake.kernels.compiler import Floats
 from fastsnake.kernels.curves import Bounds
-from fastsnake.kernels.geometry import sweep
+from fastsnake.kernels.geometry import simplicity, sweep
 from fastsnake.kernels.geometry.moments import Moments, Point, ring_moments, transposed_bounds
 from fastsnake.kernels.raster import mark_crossings
 
@@ -29,41 +29,39 @@ _GRID = 2.0**-22  # px; crossings are rounded to this, as nearly parallel sides 
 _TANGLED = "the outline crosses itself too often to be measured; give its points in order around the object"
 
 
-class Shape(NamedTuple):
-    """Rings that have been checked, as kernels take them."""
+class Shape:
+    """Rings that have been checked, as kernels take them: each (2, n), and none empty."""
 
-    rings: list[Floats]  # each (2, n), and none empty
-    bounds: Bounds
+    __slots__ = "bounds", "middle", "rings"
 
-    @classmethod
-    def of(cls, rings: Sequence[ArrayLike]) -> "Shape":
-        by_axis, top, left, bottom, right = [], math.inf, math.inf, -math.inf, -math.inf
+    def __init__(self, rings: Sequence[ArrayLike]) -> None:
+        self.rings: list[Floats] = []
+        self.bounds: Bounds = 0.0, 0.0, 0.0, 0.0
         for ring in rings:
             points = as_floats(ring, "points")
             if points.ndim != 2 or points.shape[1] != 2:
                 raise ValueError(f"points has shape {points.shape}; it must be (n, 2)")
-            if len(points):
-                by_axis.append(np.empty((2, len(points))))
-                first, second, third, fourth = transposed_bounds(points, by_axis[-1])
-                if not max(-first, -second, third, fourth) <= _FARTHEST:
+            if count := len(points):
+                top, left, bottom, right = bounds = transposed_bounds(points, by_axis := np.empty((2, count)))
+                if not (top >= -_FARTHEST and left >= -_FARTHEST and bottom <= _FARTHEST and right <= _FARTHEST):
                     raise ValueError(f"points must be finite, and within {_FARTHEST:,} pixels of the origin")
-                top, left, bottom, right = min(top, first), min(left, second), max(bottom, third), max(right, fourth)
-        return cls(by_axis, (top, left, bottom, right) if by_axis else (0.0, 0.0, 0.0, 0.0))
-
-    @property
-    def middle(self) -> Point:
+                if self.rings:
+                    old = self.bounds
+                    bounds = min(top, old[0]), min(left, old[1]), max(bottom, old[2]), max(right, old[3])
+                self.bounds = bounds
+                self.rings.append(by_axis)
         top, left, bottom, right = self.bounds
-        return (top + bottom) / 2, (left + right) / 2
+        self.middle: Point = (top + bottom) / 2, (left + right) / 2
 
     @property
     def area(self) -> float:
         return abs(self.moments()[0][0]) / 2
 
     def moments(self) -> tuple[Moments, int | None]:
-        """About `middle`, and of either sign; and the sweep's swaps, or None for one ring that needed no sweep."""
+        """About `middle`, and of either sign; and the sweep's swaps, or None for one ring that is surely simple."""
         if len(self.rings) == 1:
-            sums, is_star = ring_moments(self.rings[0], self.middle)
-            if is_star:
+            sums, is_star = ring_moments(ring := self.rings[0], self.middle)
+            if is_star or simplicity.is_surely_simple(ring, np.empty(simplicity.SCRATCH, np.intp)):
                 return sums, None
         points = self.rings[0] if len(self.rings) == 1 else np.concatenate([np.empty((2, 0)), *self.rings], 1)
         ends, count = np.array([*itertools.accumulate(ring.shape[1] for ring in self.rings)], np.intp), points.shape[1]
@@ -90,7 +88,7 @@ def contains(rings: Sequence[Floats], point: Point) -> bool:
 def polygons_of(rings: Sequence[Floats]) -> list[Rings]:
     """Each piece's outer ring and holes. They are the arrays given, in their order, unless any cross or touch."""
     rings = [ring for ring in rings if len(ring) > 2]
-    if not rings or (swaps := Shape.of(rings).moments()[1]) is None:
+    if not rings or (swaps := Shape(rings).moments()[1]) is None:
         return [rings] if rings else []
     if swaps > _MOST_CROSSINGS + 4 * len(rings):
         raise ValueError(_TANGLED)
@@ -124,8 +122,8 @@ def union_of(polygons: Sequence[Rings]) -> Rings:
     rings = [ring for polygon in polygons for ring in polygon]
     if len(rings) < 2:
         return rings
-    areas = [[Shape.of([ring]).area for ring in polygon] for polygon in polygons]
-    if math.isclose(Shape.of(rings).area, sum(outer - sum(holes) for outer, *holes in areas), rel_tol=1e-9):
+    areas = [[Shape([ring]).area for ring in polygon] for polygon in polygons]
+    if math.isclose(Shape(rings).area, sum(outer - sum(holes) for outer, *holes in areas), rel_tol=1e-9):
         return rings
     import shapely
 

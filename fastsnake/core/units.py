@@ -65,6 +65,9 @@ def _spelt(unit: str) -> str:
     return _SPELLINGS.get(word.removesuffix("s") if len(word) > 2 else word, unit)
 
 
+UNKNOWN_SIZE = PixelSize()
+
+
 def ratio(unit: str, other: str) -> float:
     """How many of the other make one; NaN if that is unknown."""
     unit, other = _spelt(unit), _spelt(other)
@@ -82,6 +85,6 @@ def stated_size(height: Any, width: Any, unit: str, height_unit: str | None = No
 
 def stated_aspect(height: Any, width: Any) -> PixelSize | None:
     """Where only their ratio is known. The shorter side is then one px."""
-    size = stated_size(height, width, PIXELS)
+    size = None if height == width else stated_size(height, width, PIXELS)
     shorter = min(size.height, size.width) if size else 1
     return size and stated_size(size.height / shorter, size.width / shorter, PIXELS)

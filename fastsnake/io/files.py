@@ -19,12 +19,12 @@ def is_our_picture(path: Path) -> bool:
 
 def open_ordinary(path: str | os.PathLike[str], most_bytes: int | None = None) -> BinaryIO:
     """A pipe or a device could keep a reader waiting for ever."""
-    facts = Path(path).stat()
+    facts = (path := path if isinstance(path, Path) else Path(path)).stat()
     if not stat.S_ISREG(facts.st_mode):
         raise ValueError(f"it is {'a folder' if stat.S_ISDIR(facts.st_mode) else 'not an ordinary file'}")
     if most_bytes is not None and facts.st_size > most_bytes:
         raise ValueError(f"it has {facts.st_size:,} bytes; the limit is {most_bytes:,}")
-    return Path(path).open("rb")
+    return path.open("rb")
 
 
 def identity(path: Path) -> str:

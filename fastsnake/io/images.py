@@ -3,6 +3,7 @@
 from __future__ import annotations  # keeps the signatures in help() short
 
 import contextlib
+import functools
 import importlib
 import io
 import os
@@ -81,12 +82,11 @@ def is_dicom(file: IO[bytes]) -> bool:
 @contextlib.contextmanager
 def opened(source: Source) -> Iterator[Stack]:
     with contextlib.ExitStack() as closing:
-        path = Path(source.name) if isinstance(source, Contents) else Path(source).absolute()
+        given = Path(source.name if isinstance(source, Contents) else source)
+        path = given if isinstance(source, Contents) else given.absolute()
         try:
             file = (
-                io.BytesIO(source.data)
-                if isinstance(source, Contents)
-                else closing.enter_context(open_ordinary(source))
+                io.BytesIO(source.data) if isinstance(source, Contents) else closing.enter_context(open_ordinary(given))
             )
             reader = _reader_for(file, path.name)
             with library_faults():
@@ -108,5 +108,10 @@ def _reader_for(file: IO[bytes], name: str) -> type[Stack]:
         kind = "arrays.Array"
     else:
         kind = "video.Video" if name.lower().endswith(video.SUFFIXES) else "pictures.Picture"
+    return _loaded(kind)
+
+
+@functools.cache
+def _loaded(kind: str) -> type[Stack]:
     module, _, reader = kind.partition(".")
     return getattr(importlib.import_module(f"fastsnake.io.stacks.{module}"), reader)

@@ -38,6 +38,7 @@ _OPTIONS = {
     "_nrt": False,
     "no_cfunc_wrapper": True,
 }
+_ANY_ORDER = {"contract", "nsz", "reassoc"}
 
 
 @functools.cache
@@ -63,11 +64,11 @@ class _Cache(FunctionCache):  # type: ignore[misc]
             return self._load_overload(signature, context)
 
 
-def kernel(function: _Function) -> _Function:
+def kernel(function: _Function, **options: Any) -> _Function:
     """Compile on first use, release the GIL, and cache the machine code on disk."""
     _key_on_sources(function, function.__code__.co_filename)
     # An option left unset is inherited from whichever caller happens to compile first.
-    dispatcher = numba.njit(nogil=True, forceinline=False, **_OPTIONS)(function)
+    dispatcher = numba.njit(nogil=True, forceinline=False, **_OPTIONS | options)(function)
     with contextlib.suppress(RuntimeError):  # no writable cache folder: compile in each process
         dispatcher._cache = _Cache(function)
     return cast(_Function, dispatcher)
@@ -84,9 +85,18 @@ def c_function(signature: Any, function: Callable[..., Any], callee: ModuleType)
     return compiled
 
 
-def helper(function: _Function) -> _Function:
+def helper(function: _Function, **options: Any) -> _Function:
     """Compile a part of a kernel. It is inlined, and from Python it runs uncompiled."""
-    return cast(_Function, numba.extending.register_jitable(forceinline=True, **_OPTIONS)(function))
+    return cast(_Function, numba.extending.register_jitable(forceinline=True, **_OPTIONS | options)(function))
+
+
+def summing_kernel(function: _Function) -> _Function:
+    """One whose sums may be taken in any order, which lets the compiler vectorise them."""
+    return kernel(function, fastmath=_ANY_ORDER)
+
+
+def summing_helper(function: _Function) -> _Function:
+    return helper(function, fastmath=_ANY_ORDER)
 
 
 def direct(function: _Function) -> _Function:

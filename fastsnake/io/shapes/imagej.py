@@ -95,7 +95,7 @@ def _rings(roi: ImagejRoi, is_area: bool) -> Rings:
     rings = [checked_points(ring[:, ::-1], is_area) - 0.5 * is_area for ring in rings]
     if roi.options & ROI_OPTIONS.SPLINE_FIT and roi.roitype != ROI_TYPE.POINT and not roi.composite:
         return [curves.spline_through(rings[0], is_area)]
-    return sorted(rings, key=lambda ring: -Shape.of([ring]).area) if len(rings) > 1 else rings
+    return sorted(rings, key=lambda ring: -Shape([ring]).area) if len(rings) > 1 else rings
 
 
 def _within_bounds(roi: ImagejRoi) -> Floats:

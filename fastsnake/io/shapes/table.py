@@ -3,6 +3,7 @@
 import contextlib
 import csv
 import dataclasses
+import functools
 import operator
 import re
 from collections import defaultdict
@@ -85,7 +86,7 @@ def _header(lines: list[str]) -> _Header:
     found = None
     for number, line in enumerate(lines[:_MOST_TITLE_LINES], 1):
         if re.search(r"(?<![a-z])(row|x|top|axis-0)(?![a-z])", line := line[:10_000].removeprefix("#"), re.IGNORECASE):
-            separator = csv.Sniffer().sniff(line, ",;\t|").delimiter if re.search(r"[,;\t|]", line) else None
+            separator = _separator_in(line)
             written = [cell.strip().lower() for cell in _cells(line, separator)]
             names = [re.sub(r"[\s_(\[]+(px|pixels?)[)\]]?$", "", cell) for cell in written]
             if wanted := next((each for each in _HEADERS if all(names.count(name) == 1 for name in each)), None):
@@ -97,6 +98,11 @@ def _header(lines: list[str]) -> _Header:
             "no header says which number is which; head two columns row,col or x,y, in pixels, and save as UTF-8"
         )
     return found
+
+
+@functools.lru_cache(8)
+def _separator_in(header: str) -> str | None:
+    return csv.Sniffer().sniff(header, ",;\t|").delimiter if re.search(r"[,;\t|]", header) else None
 
 
 def _cells(line: str, separator: str | None) -> list[str]:

@@ -52,7 +52,7 @@ class Dicom(Stack):
                 bool(header.original_encoding[0]), bool(header.original_encoding[1])
             ]
         self._syntax = header.file_meta.TransferSyntaxUID
-        # pydicom reads frame by frame only from a file that keeps to the standard. Any other is loaded whole.
+        # pydicom reads frame by frame only from a file that keeps to the standard, and parses its header again.
         is_as_stated = is_stated and getattr(data, "is_implicit_VR", None) in (None, self._syntax.is_implicit_VR)
         self._can_stream = is_as_stated and header.preamble is not None and not self._syntax.is_deflated
         if not self._syntax.is_deflated and getattr(data, "length", _UNDEFINED_LENGTH) != _UNDEFINED_LENGTH:
@@ -75,7 +75,7 @@ class Dicom(Stack):
     def decode(self, place: dict[str, int]) -> Decoded:
         header, index = self._header, self._order[place.get(UNNAMED, 0)]
         if index != self._next:  # to begin again means reading the header again
-            source: Any = self.file if self._can_stream else header
+            source: Any = self.file if self._can_stream and len(self._order) > 1 else header
             self._frames = iter_pixels(source, indices=range(index, self.axes.sizes.get(UNNAMED, 1)))
             self.closing.callback(self._frames.close)
         values, self._next, padding = next(self._frames), index + 1, None

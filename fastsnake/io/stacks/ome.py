@@ -8,20 +8,20 @@ import numpy as np
 from fastsnake.core.units import PixelSize, stated_size
 
 
-def own_part(xml: str, file_name: str, pages: int) -> str | None:
-    """The description of this file's planes alone; None if it speaks of no other file, or not of this one."""
+def own_part(xml: str, file_name: str, pages: int) -> tuple[str | None, list[PixelSize | None]]:
+    """The description of this file's planes alone, or None if that is the whole; and each of its images' pixel size."""
     root = ElementTree.fromstring(xml)
-    links = root.findall(".//{*}TiffData/{*}UUID")
+    links = [*root.iter(root.tag.removesuffix("OME") + "UUID")]
     own = {link.text for link in links if link.text == root.get("UUID")} or {
         link.text for link in links if link.get("FileName", "").casefold() == file_name.casefold()
     }
     if not own or {link.text for link in links} == own:
-        return None
+        return None, _pixel_sizes(root)
     for image in root.findall("{*}Image"):
         for pixels in image.findall("{*}Pixels"):
             if not _keep_planes(pixels, own, pages):
                 root.remove(image)
-    return ElementTree.tostring(root, "unicode")
+    return ElementTree.tostring(root, "unicode"), _pixel_sizes(root)
 
 
 def _keep_planes(pixels: ElementTree.Element, own: set[str | None], pages: int) -> bool:
@@ -53,10 +53,10 @@ def _keep_planes(pixels: ElementTree.Element, own: set[str | None], pages: int) 
     return True
 
 
-def pixel_sizes(xml: str) -> list[PixelSize | None]:
-    """Each image's. If only one side is given, pixels are square."""
+def _pixel_sizes(root: ElementTree.Element) -> list[PixelSize | None]:
+    """If only one side is given, pixels are square."""
     sizes = []
-    for pixels in ElementTree.fromstring(xml).iterfind(".//{*}Pixels"):
+    for pixels in root.iter(root.tag.removesuffix("OME") + "Pixels"):
         down, across = (
             ("Y" if "PhysicalSizeY" in pixels.attrib else "X"),
             "X" if "PhysicalSizeX" in pixels.attrib else "Y",

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from fastsnake._inputs import require_within_limits
 from fastsnake.core.gaps import Mask, masked, without_alpha
-from fastsnake.core.units import PixelSize, ratio, stated_aspect, stated_size
+from fastsnake.core.units import UNKNOWN_SIZE, PixelSize, ratio, stated_aspect, stated_size
 from fastsnake.io.stacks.axes import ALL, CHANNEL, UNNAMED, Axes, Channel, Frame, parsed_channel
 from fastsnake.plane import Plane
 
@@ -100,7 +100,7 @@ class Stack:
         self._colours = None
         if chosen is not None and not count:
             self._colours, decoded = decoded, _one_colour(decoded, chosen)
-        (pixels, values, alpha), size = _shown(decoded), decoded.pixel_size or PixelSize()
+        (pixels, values, alpha), size = _shown(decoded), decoded.pixel_size or UNKNOWN_SIZE
         sizes = {CHANNEL if name == axis else name: length for name, length in self.axes.sizes.items()}
         return Plane(pixels, values, size, place, chosen, self.path, indices=decoded.indices, alpha=alpha, axes=sizes)
 

@@ -46,12 +46,11 @@ class Tiff(Stack):
         # One file of a set stands for itself, and never opens the others.
         self._tiff: Any = self.closing.enter_context(tifffile.TiffFile(self.file, _multifile=False))
         self._require_whole()
-        if (xml := self._tiff.ome_metadata) and (own := ome.own_part(xml, self.path.name, len(self._tiff.pages))):
+        xml = self._tiff.ome_metadata
+        own, sizes_stated = ome.own_part(xml, self.path.name, len(self._tiff.pages)) if xml else (None, [])
+        if own:
             self.file.seek(0)
-            self._tiff, xml = (
-                self.closing.enter_context(tifffile.TiffFile(self.file, omexml=own, _multifile=False)),
-                own,
-            )
+            self._tiff = self.closing.enter_context(tifffile.TiffFile(self.file, omexml=own, _multifile=False))
         every: list[Any] = list(self._tiff.series)
         self._axis = UNNAMED if all(each.kind == "generic" or each.axes in ("YX", "YXS") for each in every) else _SERIES
         if len(every) > 1 and every[0].kind == "generic":  # which tifffile has grouped by size, and so reordered
@@ -64,7 +63,6 @@ class Tiff(Stack):
         for series in self._series:
             sizes |= {name: max(size, sizes.get(name, 1)) for name, size in series.sizes.items()}
         self.describe(sizes, self._series[0].size)
-        sizes_stated = ome.pixel_sizes(xml) if xml else []
         # Unless tifffile could follow the description, there is no telling which of several images a page is of.
         is_matched = every[0].kind == "ome" and len(sizes_stated) == len(every)
         self._ome_sizes = sizes_stated if is_matched else sizes_stated[:1] * len(every) * (len(set(sizes_stated)) == 1)

@@ -6,13 +6,13 @@ no digits are lost. By Green's theorem they are sums over the trapezoids between
 
 import math
 
-from fastsnake.kernels.compiler import Floats, helper, kernel, unsigned
-from fastsnake.kernels.curves import Bounds, following
+from fastsnake.kernels.compiler import Floats, kernel, summing_helper, summing_kernel, unsigned
+from fastsnake.kernels.curves import Bounds
 
 Point = tuple[float, float]
 Moments = tuple[float, float, float, float, float, float]
 NO_MOMENTS = 0.0, 0.0, 0.0, 0.0, 0.0, 0.0
-DIVISORS = 2, 6, 6, 12, 24, 12  # which `with_trapezoid` leaves out, as they are the same for every side
+DIVISORS = 2.0, 6.0, 6.0, 12.0, 24.0, 12.0  # which `with_trapezoid` leaves out, as all sides share them
 
 
 @kernel
@@ -29,7 +29,7 @@ def transposed_bounds(points: Floats, out: Floats) -> Bounds:
     return top + faults, left + faults, bottom + faults, right + faults
 
 
-@helper
+@summing_helper
 def with_trapezoid(sums: Moments, row: float, column: float, next_row: float, next_column: float) -> Moments:
     width, down, across = next_column - column, row + next_row, column + next_column
     square, next_square = row * row, next_row * next_row
@@ -44,30 +44,41 @@ def with_trapezoid(sums: Moments, row: float, column: float, next_row: float, ne
     )
 
 
-@kernel
+@summing_kernel
 def ring_moments(points: Floats, origin: Point) -> tuple[Moments, bool]:
     """Signed by its winding; and whether it is star-shaped about the origin, which proves that it is simple."""
-    count, sums = points.shape[1], NO_MOMENTS
-    clockwise = anticlockwise = crossings = 0
-    row, column = points[0, count - 1] - origin[0], points[1, count - 1] - origin[1]
-    for index in range(count):
-        next_row, next_column = points[0, index] - origin[0], points[1, index] - origin[1]
-        sums, turn = with_trapezoid(sums, row, column, next_row, next_column), row * next_column - column * next_row
-        clockwise, anticlockwise = clockwise + (turn < 0), anticlockwise + (turn > 0)
-        crossings += (row > 0) != (next_row > 0)
-        row, column = next_row, next_column
-    return sums, crossings == 2 and max(clockwise, anticlockwise) == count
+    rows, columns, last = points[0], points[1], points.shape[1] - 1
+    sums, turns, crossings = _with_side(NO_MOMENTS, rows, columns, origin, unsigned(last), unsigned(0))
+    for side in range(last):
+        sums, turn, crossing = _with_side(sums, rows, columns, origin, unsigned(side), unsigned(side + 1))
+        turns, crossings = turns + turn, crossings + crossing
+    return sums, crossings == 2 and abs(turns) == last + 1
 
 
-@kernel
+@summing_helper
+def _with_side(
+    sums: Moments, rows: Floats, columns: Floats, origin: Point, here: int, after: int
+) -> tuple[Moments, int, int]:
+    """And the way that it turns about the origin, and whether it crosses the origin's row."""
+    row, column = rows[here] - origin[0], columns[here] - origin[1]
+    next_row, next_column = rows[after] - origin[0], columns[after] - origin[1]
+    first, second = row * next_column, column * next_row
+    return (
+        with_trapezoid(sums, row, column, next_row, next_column),
+        (first > second) - (first < second),
+        int((row > 0) != (next_row > 0)),
+    )
+
+
+@summing_kernel
 def length_moments(points: Floats, closed: bool, height: float, width: float) -> tuple[float, float, float]:
     """With pixels of this size: the curve's length, and the row and column of its centre of mass."""
-    count = points.shape[1]
-    length = rows = columns = 0.0
-    for side in range(count - 1 + closed):
-        here, after = unsigned(side), following(side, count)
-        down, across = points[0, after] - points[0, here], points[1, after] - points[1, here]
-        step = math.sqrt((down * height) ** 2 + (across * width) ** 2)
+    rows, columns, last = points[0], points[1], points.shape[1] - 1
+    length = closed * math.sqrt(((rows[0] - rows[last]) * height) ** 2 + ((columns[0] - columns[last]) * width) ** 2)
+    downs, acrosses = length * (rows[0] + rows[last]), length * (columns[0] + columns[last])
+    for side in range(last):
+        here, after = unsigned(side), unsigned(side + 1)
+        step = math.sqrt(((rows[after] - rows[here]) * height) ** 2 + ((columns[after] - columns[here]) * width) ** 2)
         length += step
-        rows, columns = rows + step * (points[0, here] + down / 2), columns + step * (points[1, here] + across / 2)
-    return (length, rows / length, columns / length) if length else (0.0, points[0, 0], points[1, 0])
+        downs, acrosses = downs + step * (rows[here] + rows[after]), acrosses + step * (columns[here] + columns[after])
+    return (length, downs / (2 * length), acrosses / (2 * length)) if length else (0.0, rows[0], columns[0])

@@ -5,13 +5,13 @@ from numpy.typing import NDArray
 
 from fastsnake.kernels.compiler import Bytes, Floats, Singles, helper, kernel, signed, unsigned
 from fastsnake.kernels.pixels import Pixels, read_row
-from fastsnake.kernels.vector import LANES, lane_max, load, ramp, splat, store, where_less
+from fastsnake.kernels.vector import LANES, lane_max, load, splat, store, where_less
 from fastsnake.kernels.views import carve
 
 WORD = 8
 _BATCH = 252  # vectors that are summed in float32 before they join the totals; 1 to 4 channels all divide it
-MOST_PACKED = 4
-SCRATCH = (_BATCH + MOST_PACKED) * LANES
+_STRETCH, MOST_PACKED = _BATCH * LANES, 4
+SCRATCH = (_BATCH + 1 + MOST_PACKED) * LANES
 
 
 @helper
@@ -20,8 +20,11 @@ def _next(row: Bytes, column: int, value: int) -> int:
     words, same = carve(row, 0, np.uint64, (row.size // WORD,)), np.uint64(0x0101010101010101 * value)
     while column < row.size and row[unsigned(column)] == value:
         column += 1
-        while column % WORD == 0 and column < row.size and words[unsigned(column // WORD)] == same:
-            column += WORD
+        if column % WORD == 0:
+            word = unsigned(column // WORD)
+            while word < unsigned(words.size) and words[word] == same:
+                word += unsigned(1)
+            column = signed(word) * WORD
     return column
 
 
@@ -39,7 +42,7 @@ def sum_runs(mask: Bytes, pixels: Pixels, scratch: Singles, totals: Floats) -> t
 
     `scratch` holds SCRATCH zeros.
     """
-    packed, line, sums = len(totals), scratch[: _BATCH * LANES], scratch[_BATCH * LANES :]
+    packed, line, sums = len(totals), scratch[: (_BATCH + 1) * LANES], scratch[(_BATCH + 1) * LANES :]
     count, pending, lowest = 0, 0, splat(0, LANES)
     for row in range(len(mask)):
         end = signed(0)
@@ -47,8 +50,8 @@ def sum_runs(mask: Bytes, pixels: Pixels, scratch: Singles, totals: Floats) -> t
             first = _next(mask[row], end, signed(0))
             end = _next(mask[row], first, signed(1))
             count += end - first
-            for column in range(first * packed, end * packed, line.size):
-                size, start = min(end * packed - column, line.size), pixels.start + column * pixels.column_stride
+            for column in range(first * packed, end * packed, _STRETCH):
+                size, start = min(end * packed - column, _STRETCH), pixels.start + column * pixels.column_stride
                 strip = Pixels(
                     pixels.memory,
                     pixels.kind,
@@ -61,7 +64,8 @@ def sum_runs(mask: Bytes, pixels: Pixels, scratch: Singles, totals: Floats) -> t
                     pixels.scale,
                 )
                 read_row(strip, row, line, 0)
-                if pending + size > line.size:
+                store(line, size, splat(0, LANES))
+                if pending + size > _STRETCH:
                     _carry(sums, totals)
                     pending = 0
                 pending += size + LANES
@@ -69,7 +73,7 @@ def sum_runs(mask: Bytes, pixels: Pixels, scratch: Singles, totals: Floats) -> t
                 for phase in range(0, packed * LANES, LANES):
                     total, least = load(sums, phase, LANES), splat(0, LANES)
                     for index in range(phase, size, packed * LANES):
-                        values = where_less(ramp(LANES), size - index, load(line, index, LANES), 0)
+                        values = load(line, index, LANES)
                         total, least = total + values, where_less(values, least, values, least)
                     store(sums, phase, total)
                     lowest = where_less(least, lowest, least, lowest)
