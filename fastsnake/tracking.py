@@ -18,6 +18,7 @@ from fastsnake.refinement import refine
 
 # Further rings are followed by themselves if they have this many square pixels, and are among this many largest.
 _LEAST_AREA, _MOST_FOLLOWED = 50, 16
+_LEAST_HOLLOW = 0.05  # the share of an object's area in holes from which it is a wall
 
 
 class Tracker:
@@ -67,6 +68,9 @@ class Tracker:
                 with contextlib.suppress(ValueError):  # it is thin, or there is nothing to see around it
                     self._followed[piece, index] = RingTracker(frame, self._pieces[piece][index], hidden is not None)
         confidence = start.confidence if isinstance(start, Contour) and start.confidence is not None else 1.0
+        self._is_hollow = (
+            sum(area for (piece, _), area in areas.items() if not piece) > _LEAST_HOLLOW * self._main.contour.area
+        )
         self.contour = dataclasses.replace(self._with_other_rings(self._main.contour), confidence=confidence)
         self.contour = self.contour._named_as(start) if isinstance(start, Contour) else self.contour
 
@@ -83,7 +87,11 @@ class Tracker:
         with self._exclusive:
             for tracker in self._followed.values():
                 tracker.update(image)
-            self.contour = self._with_other_rings(self._main.update(image))._named_as(self.contour)
+            found = self._with_other_rings(self._main.update(image))
+            # Each side of a wall sees the other move, and is dragged along a little.
+            if self._is_hollow and found.rings and (refined := refine(frame, found)).status is Status.CONVERGED:
+                found = found._with_rings(refined.rings)
+            self.contour = found._named_as(self.contour)
             return self.contour
 
     def _with_other_rings(self, main: Contour) -> Contour:

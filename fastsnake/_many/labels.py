@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastsnake._inputs import as_real
+from fastsnake.core.gaps import gaps_as_zero
 from fastsnake.core.masks import Piece, Runs, pieces_in, runs_of, smooth
 from fastsnake.core.rings import Rings
 
@@ -19,7 +20,7 @@ def objects_of(labels: ArrayLike, shape: tuple[int, ...]) -> list[tuple[int, lis
 
     A label is one object, unless it has several pieces that are more than specks. Then each of its pieces is one.
     """
-    values = as_real(np.ma.filled(labels, 0) if isinstance(labels, np.ma.MaskedArray) else labels, "labels")
+    values = as_real(gaps_as_zero(labels), "labels")
     if values.shape != shape:
         raise ValueError(f"labels has shape {values.shape}; it must have the image's shape, {shape}")
     _require_labels(runs := runs_of(values, "labels"), values.size)

@@ -7,14 +7,15 @@ from numpy.typing import ArrayLike, NDArray
 
 from fastsnake._inputs import as_outline, as_real, per_point, real_number, within_frame
 from fastsnake.contour import Contour
+from fastsnake.core.gaps import gaps_as_zero
 from fastsnake.core.masks import pieces_in, runs_of
-from fastsnake.core.rings import Rings, Shape, polygons_of, signed_area
+from fastsnake.core.rings import Rings, Shape, by_area, polygons_of, signed_area
 from fastsnake.kernels.compiler import Floats
 from fastsnake.kernels.snake.model import ALPHA, BETA, CURVE_ROWS, PINNED
 
 ENDS = {"fixed": [0, -1], "free": [], "fixed-free": [0], "free-fixed": [-1]}
 _MOST_WEIGHT = 1e12
-_LEAST_LOBES = 0.1  # of the area, wound the other way; less is a slip of the hand, and is cut out as the snake moves
+_LEAST_LOOPS = 0.02  # of the main ring's area; less is a slip of the hand, and is cut out as the snake moves
 
 
 def start_pieces(
@@ -29,7 +30,7 @@ def start_pieces(
             raise ValueError(f"start is a result with no points; its status is {start.status}")
         closed, others = start.closed if closed is None else closed, start.other_rings
         start = start.points
-    start = start.filled(0) if isinstance(start, np.ma.MaskedArray) and start.shape == shape else start
+    start = gaps_as_zero(start) if getattr(start, "shape", None) == shape else start
     closed, values = closed is None or bool(closed), as_real(start, "start")
     if values.shape == shape and closed:
         return _around_mask(values), True
@@ -45,11 +46,12 @@ def start_pieces(
             points,
             *(as_outline(ring, "a ring of start", 1).clip(-0.5, np.subtract(shape, 0.5)) for ring in others),
         ]
-        return polygons_of(rings) or [[points]], True
-    if closed and not keeps_points:
-        moments, swaps = Shape([points]).moments()
-        if swaps is not None and 1e-6 < abs(signed_area(points)) < (1 - _LEAST_LOBES) * moments[0] / 2:
-            return polygons_of([points]) or [[points]], True
+        return (polygons_of(rings) if keeps_points else by_area(polygons_of(rings))) or [[points]], True
+    if closed and not keeps_points and Shape([points]).moments()[1] is not None and abs(signed_area(points)) > 1e-6:
+        pieces = polygons_of([points])
+        areas = [abs(signed_area(ring)) for piece in pieces for ring in piece]
+        if len(areas) > 1 and sum(areas) - areas[0] > _LEAST_LOOPS * areas[0]:
+            return pieces, True
     return [[points]], closed
 
 

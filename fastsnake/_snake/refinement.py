@@ -13,13 +13,14 @@ from fastsnake._snake.approach import Approach
 from fastsnake._snake.plan import LEAST_KEPT_POINTS, Plan
 from fastsnake.contour import Contour, Status
 from fastsnake.core.gaps import WHOLE, Image, Window
-from fastsnake.core.rings import Rings, signed_area, union_of
+from fastsnake.core.rings import Rings, signed_area, union_of, without_slits
 from fastsnake.kernels.compiler import Floats
 from fastsnake.kernels.curves import curve_length
 from fastsnake.kernels.snake.model import Settings
 from fastsnake.kernels.snake.outset import window_around
 
 LEAST_AREA = 4 * math.pi  # px²; a smaller ring is left as it is
+_LEAST_KEPT_LENGTH, _WIDEST_SLIT = 0.77, 3  # of the start, as a disk in its box keeps; and in units of the blur
 _PROBE_SIDE = 512  # samples
 
 
@@ -37,11 +38,15 @@ class Refinement(Job):
         self._plan, self._pool, self._image = plan, pool, Image.of(image)
         self._pieces, closed = outlines.start_pieces(start, self._image.shape, plan.closed, plan.keeps_points)
         self._origin = start if isinstance(start, Contour) else None
-        self._snakes = [each for index in range(len(self._pieces)) for each in self._snakes_of(index, closed)]
+        self._snakes, self._may_mend = self._all_snakes(closed), closed and not plan.keeps_points
         # Looking at every pixel could take longer than the run. If the probe misses a gap, the snake begins again.
         self._is_filled = self._image.masked is not None or self._image.gaps(self._probe()) is not None
         self._subject = plan.subject(self._image, self._is_filled)
         self._done, self._running = list[Contour](), self._approach(0)
+        self._last: Contour | None = None  # the running snake's result, once it has one
+
+    def _all_snakes(self, closed: bool) -> list[_Snake]:
+        return [each for index in range(len(self._pieces)) for each in self._snakes_of(index, closed)]
 
     def _snakes_of(self, piece: int, closed: bool) -> Iterator[_Snake]:
         rings, wall = dict(enumerate(self._pieces[piece])), math.inf
@@ -85,16 +90,35 @@ class Refinement(Job):
                     raise
                 self._is_filled, self._subject = True, self._plan.subject(self._image, True)
             else:
-                if len(self._done) + 1 == len(self._snakes):
+                self._last = self._running.contour()
+                if self._has_lost_a_hole(self._snakes[len(self._done)], self._last):
+                    self._snakes, self._done = self._all_snakes(True), []
+                elif len(self._done) + 1 == len(self._snakes):
                     return
-                self._done.append(self._running.contour())
-            self._running = self._approach(len(self._done))
+                else:
+                    self._done.append(self._last)
+            self._running, self._last = self._approach(len(self._done)), None
+
+    def _has_lost_a_hole(self, snake: _Snake, result: Contour) -> bool:
+        """A snake closes a slit that leads to a hole, and cuts the hole out as a loop. If so, mend the start."""
+        if snake.ring or not self._may_mend or snake.settings.balloon:
+            return False
+        if curve_length(result.points.T.copy(), True) > _LEAST_KEPT_LENGTH * curve_length(snake.curve, True):
+            return False
+        old = self._pieces[snake.piece]
+        (new, *others) = without_slits(old, _WIDEST_SLIT * snake.settings.unit) or [old]
+        if others or sum(abs(signed_area(ring)) >= LEAST_AREA for ring in new) <= sum(
+            abs(signed_area(ring)) >= LEAST_AREA for ring in old
+        ):
+            return False
+        self._pieces[snake.piece] = new
+        return True
 
     def contour(self) -> Contour:
         return self._whole()._named_as(self._origin) if self._origin else self._whole()
 
     def _whole(self) -> Contour:
-        first, *others = results = [*self._done, self._running.contour()]
+        first, *others = results = [*self._done, self._last or self._running.contour()]
         if len(self._pieces) == len(self._pieces[0]) == 1:
             return first
         pieces, status = list[Rings](map(list, self._pieces)), first.status

@@ -35,6 +35,11 @@ class Destinations:
         planned = {path: format_of(path, self._forced, is_many) for path in self.files}
         return planned | {self.path_for(name, each): each for each in self._formats if self.folder and each != _TABLE}
 
+    def with_folder(self, file: Path, form: str) -> "Destinations":
+        """With this file's folder in its place."""
+        others = [str(path) for path in self.files if path != file]
+        return Destinations([f"{file.parent}/", *others], [form], (), self._tag)
+
     def path_for(self, name: str, form: str) -> Path:
         return self.in_folder(name, FORMATS[form].ending)
 

@@ -9,7 +9,7 @@ import numpy as np
 import fastsnake as fs
 from fastsnake.cli.prompts import Prompts
 from fastsnake.cli.reach import on_plane
-from fastsnake.contour import Contour
+from fastsnake.contour import Contour, as_drawn
 from fastsnake.contours import Contours
 from fastsnake.io.shapes.outline import Outline, Outlined
 from fastsnake.plane import Plane
@@ -50,7 +50,13 @@ def refined(prompts: Prompts, plane: Plane, is_open: bool, ends: Any, **options:
             raise ValueError("--ends is for open curves; pass --open too")
         with blaming(start, number, len(starts)):
             contours.append(
-                fs.refine(plane.pixels, start.on(plane), closed=closed, ends="fixed" if closed else ends, **options)
+                fs.refine(
+                    plane.pixels,
+                    as_drawn(start.rings, plane.pixels.shape),
+                    closed=closed,
+                    ends="fixed" if closed else ends,
+                    **options,
+                )
             )
     return labelled(contours, starts, plane)
 

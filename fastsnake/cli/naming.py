@@ -1,16 +1,18 @@
 """Know each image again, however its path is spelt, and give its results a name that no other's have."""
 
 import dataclasses
+import functools
 import itertools
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from fastsnake.cli.records import Record, Records, fingerprint_of, located
+from fastsnake.cli.production import Reading
+from fastsnake.cli.records import FOLDER, Record, Records, fingerprint_of, located
 from fastsnake.cli.table import order_of
 from fastsnake.io.files import identity
-from fastsnake.io.series import stem_of
+from fastsnake.io.series import shared_ending, stem_of
 from fastsnake.io.shapes.report import Row
 
 
@@ -42,15 +44,16 @@ class Namer:
             self._unrecorded[image] = name = shared if is_shared else own
             self._holders.setdefault(name.casefold(), image)
 
-    def entries_of(self, images: list[Path], ending: str) -> tuple[list[Entry], list[Path]]:
+    def entries_of(self, images: list[Path], reading: Reading) -> tuple[list[Entry], list[Path]]:
         """And all images that the folder knows. Names are those that one run over all of these would give."""
         records, known, holders, places = self._records, self._known, dict(self._holders), [*map(located, images)]
+        ending, spot = reading.ending(), reading.place()
         homes = _recognised(places, known, self._carried)
         others = sorted({*known, *self._carried} - {*homes})
         # A link is named as its image was, unless both are given.
         places = [home if home.exists() else place for place, home in zip(places, homes, strict=True)]
         # A run over all that there is decides how they are spelt and ordered, as a first run does.
-        is_whole = not others and all(record.ending == ending for some in known.values() for record in some)
+        is_whole = not others and all(record.place == spot for some in known.values() for record in some)
         first_rank = 1 + max((record.rank for record in records.by_stem.values() if not is_whole), default=0)
         ranks = itertools.repeat(0) if sorted(places, key=order_of) == places else itertools.count(first_rank)
         spellings = {record.file: image for image, some in known.items() for record in some}
@@ -59,15 +62,20 @@ class Namer:
             images, homes, places, distinct_names(places + others), ranks, strict=False
         ):
             own, carried = known.get(home, []), self._carried.get(home, [])
-            earlier = next((record for record in own if record.ending == ending), None)
-            former = earlier.name if earlier else self._unrecorded.get(home, "")
+            alike = [record for record in own if record.ending == ending or (record.key and record.place == spot)]
+            earlier = max(alike, key=lambda record: (bool(record.key), record.ending == ending), default=None)
+            former = (
+                earlier.name if earlier and earlier.key else self._unrecorded.get(home, earlier.name if earlier else "")
+            )
             name = next(each for each in _options(name, former) if holders.setdefault(each.casefold(), home) == home)
             said = earlier.file if earlier else own[0].file if own else carried[0]["file"] if carried else ""
             if said and home.exists() and not is_whole:
                 file, rank = said, earlier.rank if earlier else 0
             else:  # unless the same words, typed in another folder, meant another image
                 file = str(image if spellings.get(str(image), home) == home else place)
-            blank = Record(name, ending, records.text_of(place), file, [], rank=rank, former_file=said * (said != file))
+            blank = Record(
+                name, ending, spot, records.text_of(place), file, [], rank=rank, former_file=said * (said != file)
+            )
             if earlier:
                 blank = dataclasses.replace(
                     blank, tables=earlier.tables, former_file=blank.former_file or earlier.former_file
@@ -75,6 +83,34 @@ class Namer:
             # A record of this name that is not its own is the failure of an image that has gone.
             entries.append(Entry(image, blank, earlier or records.by_stem.get(blank.stem), former, carried))
         return entries, places + others
+
+
+class PromptNames:
+    """What {name} stands for in the path of a start or a prompt, whichever other images are run with its own."""
+
+    def __init__(self) -> None:
+        self._holders = functools.cache(self._holders_in)
+
+    def name_in(self, entry: Entry, path_for: Callable[[str], Path]) -> str:
+        image, usual = located(entry.image), entry.blank.name
+        holders = self._holders(path_for(usual).parent)
+        longer = ["_".join([*image.parts[first:-1], stem_of(image)]) for first in range(len(image.parts) - 2, 0, -1)]
+        names = [
+            *holders.get(image, ()),
+            *(name for name in (usual, entry.former_name, *longer) if name and not holders.get(name)),
+        ]
+        return next((name for name in names if path_for(name).exists()), names[0] if names else usual)
+
+    @staticmethod
+    def _holders_in(folder: Path) -> dict[Path | str, list[str]]:
+        """If it is a folder of results: each image's names there, and each name itself while its image exists."""
+        holders = defaultdict[Path | str, list[str]](list)
+        for home in sorted((folder / FOLDER).glob("*")):
+            for record in (records := Records(folder, home.name)).by_stem.values():
+                if record.key and (image := records.path_of(record.image)).exists():
+                    holders[image].append(record.name)
+                    holders[record.name].append(record.name)
+        return holders
 
 
 def _options(name: str, former: str) -> Iterator[str]:
@@ -89,26 +125,18 @@ def _recognised(
     unclaimed = {*known, *carried} - {*places}
     if not unclaimed or all(place in known or place in carried for place in places):
         return places
-    linked, gone, homes = {}, defaultdict[str, list[Path]](list), []
-    for path in sorted(unclaimed):
-        if path.exists():
-            linked[identity(path)] = path
-        else:
-            gone[path.name].append(path)
-
-    def has_moved(path: Path, place: Path) -> bool:
-        if path in known:
-            return known[path][0].fingerprint == fingerprint_of(place)
-        typed = Path(carried[path][0]["file"])
-        return not typed.is_absolute() and place.parts[-len(typed.parts) :] == typed.parts
-
+    linked = {identity(path): path for path in sorted(unclaimed) if path.exists()}
+    # One that has gone is known by its contents; or if it has no record, by its name.
+    gone, homes = defaultdict[str, list[Path]](list), []
+    for path in sorted(unclaimed - {*linked.values()}):
+        gone[known[path][0].fingerprint if path in known else path.name] += [path] * (not path.exists())
     for place in places:
         home = place
         if place not in known and place not in carried and place.exists():
             if (same := linked.get(identity(place))) and same.samefile(place):
                 home = linked.pop(identity(place))
-            elif moved := [path for path in gone[place.name] if has_moved(path, place)]:
-                gone[place.name].remove(home := moved[0])
+            elif gone and (moved := gone.get(fingerprint_of(place)) or gone.get(place.name)):
+                moved.remove(home := max(moved, key=functools.partial(shared_ending, place)))
         homes.append(home)
     return homes
 

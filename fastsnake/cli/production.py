@@ -42,6 +42,12 @@ class Reading(NamedTuple):
     def settings(self) -> dict[str, str | None]:
         return {"frame": self.frame, "channel": self.channel}
 
+    def place(self) -> str:
+        """The same however the frame and the channel are spelt."""
+        frame = parsed_frame(self.frame)
+        indices = sorted(frame.items()) if len(frame) > 1 else [*filter(None, frame.values())]
+        return repr((indices, parsed_channel(self.channel)))
+
     def ending(self) -> str:
         """For the names of results, so that those of one file's frames can lie side by side."""
         return "".join(f"_{option}" + re.sub(r"\W", "", text) for option, text in self.settings().items() if text)

@@ -17,6 +17,7 @@ from fastsnake.cli.options import cause_of, numbers
 from fastsnake.cli.printing import note
 from fastsnake.cli.reach import ImageNames
 from fastsnake.cli.records import digest_of
+from fastsnake.io.outlines import READERS, outlines_in
 from fastsnake.io.series import stem_of
 from fastsnake.io.shapes.outline import Outline
 
@@ -62,13 +63,18 @@ class Request(NamedTuple):
     def is_per_image(self) -> bool:
         return any(_FIELD.search(text) for texts in self._texts().values() for text in texts)
 
-    def for_image(self, path: Path, name: str) -> "Request":
-        fields = {"name": name, "stem": stem_of(path), "folder": str(path.parent)}
-        filled = {
-            option: tuple(_FIELD.sub(lambda found: fields[found[1]], text) for text in texts)
-            for option, texts in self._texts().items()
-        }
-        return self._replace(**filled)  # type: ignore[arg-type]
+    def for_image(self, path: Path, name_in: Callable[[Callable[[str], Path]], str]) -> "Request":
+        """`name_in` chooses the image's name, given the path that each name would lead to."""
+
+        def filled(text: str, name: str) -> str:
+            return _FIELD.sub(
+                lambda found: {"name": name, "stem": stem_of(path), "folder": str(path.parent)}[found[1]], text
+            )
+
+        def chosen(text: str) -> str:
+            return filled(text, name_in(lambda name: Path(filled(text, name))) if "{name}" in text else "")
+
+        return self._replace(**{option: tuple(map(chosen, texts)) for option, texts in self._texts().items()})  # type: ignore[arg-type]
 
     def _texts(self) -> dict[str, Sequence[str]]:
         return {"point": self.point, "box": self.box, "start": self.start, "labels": self.labels}
@@ -101,7 +107,7 @@ class PromptFiles:
         if not request.is_per_image:  # so that a fault in them is one in the arguments
             every = [self._shapes(option, text) for option, text in _given(request)]
             self._names_images = any(each.by_image is not None for each in every)
-            self.is_many = self._names_images or self._for_all(request.for_image(Path(), ""), None).is_many
+            self.is_many = self._names_images or self._for_all(request.for_image(Path(), repr), None).is_many
 
     def of(self, request: Request, image: Path) -> Prompts:
         """`request` has its fields filled in for the image."""
@@ -146,7 +152,7 @@ class PromptFiles:
             return _Shapes([_shape(option, text)])
         outlines = self._from_file(f"--{option}", Path(text))
         if self._request.anywhere:
-            outlines = [dataclasses.replace(each, frame={}, channel=None, counts_channels=False) for each in outlines]
+            outlines = [dataclasses.replace(each, frame={}, channel=None, numbering="axes") for each in outlines]
         if not outlines[0].image or (self._request.anywhere and len({each.image for each in outlines}) == 1):
             return _Shapes(outlines)
         by_text = defaultdict[str, list[Outline]](list)
@@ -165,10 +171,13 @@ class PromptFiles:
         with _naming(path):
             outlines = [
                 each
-                for each in self._read(functools.partial(fs.read_outlines, background=self._request.background), path)
+                for each in self._read(
+                    functools.partial(outlines_in, background=self._request.background, is_image=self._names.knows),
+                    path,
+                )
                 if len(each.points)
             ]
-            usable = [each for each in outlines if each.kind in _USES[option]]
+            usable = _joined([each for each in outlines if each.kind in _USES[option]], option)
             others = " and ".join(
                 dict.fromkeys(_NOUNS[each.kind] for each in outlines if each.kind not in _USES[option])
             )
@@ -188,7 +197,6 @@ class PromptFiles:
         return usable
 
     def _labels_in(self, text: str) -> NDArray[Any]:
-        from fastsnake.io.outlines import READERS
         from fastsnake.io.shapes.masks import labels_in
 
         with _naming(path := Path(text)):
@@ -204,6 +212,21 @@ class PromptFiles:
             return reader(path)
         except Ambiguous:
             return reader(path, frame=self._request.frame)
+
+
+def _joined(outlines: list[Outline], option: str) -> list[Outline]:
+    """The points of a polygon may each have a label of their own."""
+    places = {(each.kind, len(each.points), each.image, *each.frame.items(), each.channel) for each in outlines}
+    if (
+        option == "--point"
+        or len(outlines) < 3
+        or len(places) > 1
+        or outlines[0].kind != "table"
+        or len(outlines[0].points) > 1
+    ):
+        return outlines
+    points = np.concatenate([each.points for each in outlines])
+    return [dataclasses.replace(outlines[0], points=points, name="", label=None)]
 
 
 def _given(request: Request) -> list[tuple[str, str]]:

@@ -21,6 +21,7 @@ from fastsnake.io.shapes.report import Row
 FOLDER, VERSION = ".fastsnake", 1
 _RECORD, _UNFINISHED, _READY = ".record", ".unfinished", ".ready"
 _ABANDONED_SECONDS = 3600  # before then, unfinished files may be those of another run that is still going
+_WRITING_SECONDS = 0.2
 _FINGERPRINT_BYTES = 1 << 16
 
 
@@ -30,14 +31,16 @@ class Record:
 
     name: str  # of its results
     ending: str  # which follows that, for a frame or a channel
+    place: str  # that frame or channel, however it was spelt
     image: str  # from the folder of results, so that the two can be moved together
     file: str  # as the table gives it
-    rows: list[Row]
+    rows: list[Row]  # none while it only holds its name
     fingerprint: str = ""  # by which the image is known if it is moved alone
     key: str = ""  # a digest of the pixels and all that was asked; empty if it has never succeeded
     summary: str = ""
     outputs: dict[str, str] = dataclasses.field(default_factory=dict)  # a digest for each format
-    tables: list[str] = dataclasses.field(default_factory=list)  # named by --table, from the folder of results
+    # Those named by --table, from the folder of results; each with that folder's name, which a copy lacks.
+    tables: dict[str, str] = dataclasses.field(default_factory=dict)
     rank: int = 0  # its rows' place, if the images were not given in the order of their names
     former_file: str = ""  # as a table that is behind may still give it
     failure: str = ""  # of a later attempt to replace it
@@ -78,6 +81,10 @@ class Records:
         self.by_stem = records
         return before != self._stamps
 
+    @property
+    def has_results(self) -> bool:
+        return any(record.key for record in self.by_stem.values())
+
     def is_newer(self, record: Record, than: int) -> bool:
         return self._stamps.get(record.stem, (than, 0))[0] >= than
 
@@ -89,17 +96,26 @@ class Records:
         path = located(path)
         return (Path(os.path.relpath(path, self.folder)) if path.anchor == self.folder.anchor else path).as_posix()
 
+    def claim(self, record: Record, replaced: Record | None) -> bool:
+        """Take its name, unless another run has given that to another image."""
+        if not self._home:
+            return True
+        self._home.mkdir(parents=True, exist_ok=True)
+        try:
+            with (path := self._home / (record.stem + _RECORD)).open("xb") as file:
+                file.write(_encoded(record))
+        except FileExistsError:
+            if not path.stat().st_size:  # it is being written
+                time.sleep(_WRITING_SECONDS)
+            return not (rival := _read(path)) or rival.image in (record.image, replaced and replaced.image)
+        return True
+
     def commit(self, record: Record, files: Mapping[str, bytes], replaced: Record | None) -> None:
         """`files` is by name, in the folder of results. Empty contents stand for no file."""
-        contents = {**files, record.stem + _RECORD: json.dumps({"version": VERSION} | vars(record), indent=1).encode()}
+        contents = {**files, record.stem + _RECORD: _encoded(record)}
         if replaced and replaced.stem.casefold() != record.stem.casefold():
             contents[replaced.stem + _RECORD] = b""
         if self._home:
-            rival = _read(path) if (path := self._home / (record.stem + _RECORD)).exists() else None
-            if rival and rival.image not in (record.image, replaced and replaced.image):
-                raise FileExistsError(
-                    f"another run has just given the name {record.stem} to {rival.file}; run this again"
-                )
             shutil.rmtree(unfinished := self._home / (record.stem + _UNFINISHED), ignore_errors=True)
             unfinished.mkdir(parents=True)
             for name, content in contents.items():
@@ -116,15 +132,24 @@ class Records:
     def _move_in(self, ready: Path) -> None:
         """Another run may be doing the same."""
         with contextlib.suppress(FileNotFoundError):
-            for path in sorted(ready.iterdir(), key=lambda path: path.suffix == _RECORD):
+            sizes = dict[Path, int]()
+            for path in ready.iterdir():
+                with contextlib.suppress(FileNotFoundError):
+                    sizes[path] = path.stat().st_size
+            # Removals go first, as two names may be one where case is ignored.
+            for path in sorted(sizes, key=lambda path: (path.suffix == _RECORD, sizes[path] > 0)):
                 target = (ready.parent if path.suffix == _RECORD else self.folder) / path.name
                 with contextlib.suppress(FileNotFoundError):
-                    if path.stat().st_size:
+                    if sizes[path]:
                         path.replace(target)
                     else:
                         target.unlink(missing_ok=True)
                         path.unlink()
             ready.rmdir()
+
+
+def _encoded(record: Record) -> bytes:
+    return json.dumps({"version": VERSION} | vars(record)).encode()
 
 
 def _read(path: Path) -> Record | None:

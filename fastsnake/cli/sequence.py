@@ -43,13 +43,13 @@ class Track:
         overwrite: bool,
     ) -> None:
         is_folder = len(sources) == 1 and sources[0].is_dir()
-        given = request.for_image(sources[0], stem_of(sources[0])).files()
+        given = request.for_image(sources[0], lambda _: stem_of(sources[0])).files()
         files = series.frame_files(sources[0], next(iter(given), None)) if is_folder else sources
         self._frames = series.in_sequence(series.Frames(files, reading.frame, reading.channel))
         self._files = self._frames.paths
         self._name = sources[0].resolve().name if is_folder else self._files[0].name
         stem = self._name if is_folder else stem_of(Path(self._name))
-        request = request.for_image(sources[0], stem)
+        request = request.for_image(sources[0], lambda _: stem)
         # Files that are named one by one may be any part of the series that the shapes were drawn on.
         self._is_excerpt = len(sources) > 1
         first = int(self._frames.frame or 0) if len(self._files) > 1 and (self._frames.frame or "").isdecimal() else 0

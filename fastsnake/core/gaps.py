@@ -112,6 +112,14 @@ def masked(values: NDArray[Any], is_hidden: Mask) -> NDArray[Any]:
     )
 
 
+def gaps_as_zero(mask: Any) -> Any:
+    """In a mask or a label image, they are background."""
+    if not (isinstance(mask, np.ndarray) and mask.ndim > 1 and mask.size):
+        return mask
+    gaps = Image(np.asarray(mask), np.ma.getmaskarray(mask) if np.ma.is_masked(mask) else None).gaps()
+    return np.asarray(mask) if gaps is None else np.where(gaps, mask.dtype.type(0), np.asarray(mask))
+
+
 def noise_level(plane: NDArray[Any], gaps: Mask | None = None) -> float:
     """The standard deviation of white noise that would give the plane's median mixed difference."""
     rows, columns = (slice(0, size - 1, 1 + size // 256) for size in plane.shape)

@@ -117,6 +117,32 @@ def _largest_first(geometry: Any) -> list[Rings]:
     return [[shapely.get_coordinates(ring)[:-1] for ring in shapely.get_rings(part)] for part in parts]
 
 
+def _region(rings: Sequence[Floats]) -> Any:
+    import shapely
+
+    return shapely.MultiPolygon([(outer, holes) for outer, *holes in polygons_of(rings)])
+
+
+def within(rings: Sequence[Floats], bounds: Bounds) -> Rings:
+    """The rings given, unless they reach beyond."""
+    points = np.concatenate(rings)
+    if (points >= bounds[:2]).all() and (points <= bounds[2:]).all():
+        return list(rings)
+    import shapely
+
+    return [ring for polygon in _largest_first(_region(rings) & shapely.box(*bounds)) for ring in polygon]
+
+
+def without_slits(rings: Sequence[Floats], width: float) -> list[Rings]:
+    """Its pieces, once gaps narrower than this are closed."""
+    return _largest_first(_region(rings).buffer(width / 2).buffer(-width / 2).simplify(width / 100))
+
+
+def by_area(polygons: Sequence[Rings]) -> list[Rings]:
+    """The largest first."""
+    return sorted(polygons, key=lambda rings: -Shape(rings[:1]).area) if len(polygons) > 1 else list(polygons)
+
+
 def union_of(polygons: Sequence[Rings]) -> Rings:
     """All that lies in any outer ring but in none of its holes: the rings given, unless they overlap."""
     rings = [ring for polygon in polygons for ring in polygon]
@@ -128,7 +154,7 @@ def union_of(polygons: Sequence[Rings]) -> Rings:
     import shapely
 
     def covered(some: Rings) -> Any:
-        return shapely.union_all([shapely.Polygon(each[0], each[1:]) for ring in some for each in polygons_of([ring])])
+        return shapely.union_all([_region([ring]) for ring in some])
 
     whole = shapely.union_all([covered(polygon[:1]) - covered(polygon[1:]) for polygon in polygons])
     return [ring for polygon in _largest_first(whole) for ring in polygon]

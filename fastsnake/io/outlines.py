@@ -35,7 +35,17 @@ def read_outlines(
     background : int or str, optional
         Of a mask: its background's value, or a colour such as "white". It is needed only if the mask leaves a doubt.
     """
+    return outlines_in(path, frame, background)
+
+
+def outlines_in(
+    path: str | os.PathLike[str],
+    frame: Frame = None,
+    background: masks.Background = None,
+    is_image: Callable[[str], bool] = lambda _: False,
+) -> list[Outline]:
+    """`is_image` knows the names of images, by which a table's column of them is found whatever its heading."""
     if (reader := READERS.get(Path(path).suffix.lower())) is None:
         return masks.read(read_plane(path, frame=frame), background)
     with open_ordinary(path, MOST_BYTES) as file, library_faults():
-        return reader(file)
+        return table.read(file, is_image) if reader is table.read else reader(file)

@@ -1,10 +1,13 @@
 """Which files of a folder are images, and in what order they are frames."""
 
+import itertools
 import math
+import operator
 import re
-from collections import defaultdict
+import unicodedata
+from collections import Counter, defaultdict
 from decimal import Decimal
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import NamedTuple
 
 from fastsnake.io.files import is_our_picture, open_ordinary
@@ -42,6 +45,16 @@ def passed_over(folder: Path) -> list[Path]:
     """Its files that `images_in` leaves out though they might be images."""
     files = (path for path in sorted(folder.iterdir()) if path.is_file() and not path.name.startswith("."))
     return [path for path in files if not _COMPANION.fullmatch(path.name) and not is_image(path)]
+
+
+def folded(text: str) -> str:
+    """The same for every case, and however accents are encoded."""
+    return unicodedata.normalize("NFKC", text).casefold()
+
+
+def shared_ending(first: PurePath, second: PurePath) -> int:
+    """How many of their last parts agree."""
+    return sum(itertools.takewhile(bool, map(operator.eq, first.parts[::-1], second.parts[::-1])))
 
 
 def stem_of(path: Path) -> str:
@@ -106,25 +119,32 @@ def _dicom_sequence(given: Frames) -> Frames | None:
             places[path] = Place.of(file)
     if (count := len({place.series for place in places.values()})) > 1:
         raise ValueError(f"it holds {count} DICOM series; {_REMEDY}")
-    if len({place.orientation for place in places.values()}) > 1 or any(
-        place.depth is None for place in places.values()
-    ):
+    orientations = Counter(place.orientation for place in places.values()).most_common()
+    if len(orientations) > 1 and orientations[0][1] > max(len(places) / 2, 1):
+        odd = next(path for path, place in places.items() if place.orientation != orientations[0][0])
+        raise ValueError(f"{odd.name} lies across the other slices, as a localizer does; {_REMEDY}")
+    if len(orientations) > 1 or any(place.depth is None for place in places.values()):
         places = {path: place._replace(depth=0.0) for path, place in places.items()}
-    echoes, depths = (sorted({getattr(place, name) for place in places.values()}) for name in ("echo", "depth"))
-    if len(echoes) == len(places) or (len(depths) == len(places) and len({echo[0] for echo in echoes}) == 1):
-        places, echoes = (
-            {path: place._replace(echo=(), time=place.echo + place.time) for path, place in places.items()},
-            [()],
-        )
+    depths, kinds = (
+        sorted({place.depth or 0.0 for place in places.values()}),
+        {path: (place.echo, place.image_type) for path, place in places.items()},
+    )
+    echoes = sorted({*kinds.values()})
+    # What differs in every file, or only from slice to slice, does not divide the series.
+    if len(echoes) == len(places) or (len(depths) == len(places) and len({echo[0] for echo, _ in echoes}) == 1):
+        places = {path: place._replace(time=place.echo + place.time) for path, place in places.items()}
+        kinds, echoes = dict.fromkeys(places, echoes[0]), echoes[:1]
     grid = defaultdict[tuple[object, object], list[Path]](list)
     for path in sorted(places, key=lambda path: places[path].time):
-        grid[places[path].echo, places[path].depth].append(path)
+        grid[kinds[path], places[path].depth].append(path)
     if len(grid) == 1 and len({place.time for place in places.values()}) < len(places):
         return None
     frame, channel = given.frame, given.channel
     if len(echoes) > 1:
         if not (channel and channel.isdecimal() and int(channel) < len(echoes)):
-            raise ValueError(f"it holds {len(echoes)} echoes, counted from 0; choose one, as in --channel 0")
+            raise ValueError(
+                f"it holds {len(echoes)} echoes or kinds of image, counted from 0; choose one, as in --channel 0"
+            )
         echoes, channel = [echoes[int(channel)]], None
     stack = [grid[echoes[0], depth] for depth in depths if (echoes[0], depth) in grid]
     if len(stack) == 1 or max(map(len, stack)) == 1:

@@ -40,6 +40,10 @@ def found(result):
         ("filename", {"b.png": LEFT}, [UNPROMPTED, UNPROMPTED, LEFT]),
         ("Bild", {"b.png": LEFT}, [UNPROMPTED, UNPROMPTED, LEFT]),
         ("path", {"C:\\scans\\p2\\a.png": LEFT}, [UNPROMPTED, LEFT, UNPROMPTED]),
+        ("sample,folder", {"a,p2": LEFT, "c,p2": RIGHT}, [UNPROMPTED, LEFT, UNPROMPTED]),
+        ("Label", {"b.png:0001-0070": LEFT}, [UNPROMPTED, UNPROMPTED, LEFT]),
+        ("folder,file", {"p1,a.png": LEFT, "p2,a.png": RIGHT}, [LEFT, RIGHT, UNPROMPTED]),
+        ("file", {"/mnt/p3/a.png": RIGHT, "/mnt/p1/a.png": LEFT}, [LEFT, UNPROMPTED, UNPROMPTED]),
         ("file", {"p3/a.png": LEFT}, [UNPROMPTED] * 3),
     ],
 )
@@ -131,6 +135,32 @@ def test_rois_keep_to_their_channels(field):
         [RIGHT],
         [LEFT, RIGHT],
     ]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "index,axis-0,axis-1,axis-2,axis-3,axis-4\n0,1,2,1,40,20\n1,1,2,0,40,130",
+        "index,axis-0,axis-1,axis-2,axis-3\n0,1,2,40,20\n1,0,2,40,130",
+        "frame,slice,x,y\n1,3,20,40\n1,2,130,40",
+        "timepoint,Z plane,c,x,y,mask\n1,2,1,20,40,a_mask.png\n1,2,0,130,40,a_mask.png",
+        "t,z,channel,x,y\n1,2,DAPI,20,40\n0,0,DAPI,,",
+    ],
+)
+def test_the_places_in_a_table(text):
+    write_stack("TZC", 2, 3, 2)
+    Path("a.csv").write_text(text)
+    assert on_stack("segment --point a.csv --channel 1", "--frame T=1,Z=2", "--frame T=1,Z=0") == [[LEFT], [None]]
+
+
+def test_the_shapes_of_several_frames_do_not_go_to_a_single_picture():
+    Path("a.csv").write_text("frame,x,y\n0,20,40\n1,130,40")
+    assert found(run("segment p2 --point a.csv --json")) == [None, None]
+
+
+def test_a_label_for_each_corner_is_one_polygon():
+    Path("a.csv").write_text("label,x,y\ntop,20,29\nright,31,40\nbottom,20,51\nleft,9,40")
+    assert found(run("refine p1 --start a.csv --json")) == [LEFT]
 
 
 def test_our_own_roi_lands_on_the_slice_that_it_came_from():

@@ -13,6 +13,7 @@ from unittest import mock
 
 import numpy as np
 import pytest
+import tifffile
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, rule, run_state_machine_as_test
@@ -271,13 +272,68 @@ def test_a_failure_has_a_row_until_it_is_mended_and_never_costs_a_result():
 
 
 def test_commands_that_run_at_once_lose_no_row():
-    names = [shutil.copy("p1/a.png", f"{number}.png") for number in range(6)]
-    commands = [
-        subprocess.Popen([sys.executable, "-m", "fastsnake", "segment", name, "-o", "out"], stdout=subprocess.DEVNULL)
-        for name in names
-    ]
-    assert [each.wait() for each in commands] == [0] * 6
-    assert [file for file, _ in areas()] == names
+    folders = [shutil.copytree("p1", f"q{number}") for number in range(4)]
+    command = [sys.executable, "-m", "fastsnake", "segment", "-o", "out"]
+    running = [subprocess.Popen([*command, folder], stdout=subprocess.DEVNULL) for folder in folders]
+    assert [each.wait() for each in running] == [0] * 4
+    assert [file for file, _ in areas()] == [f"{folder}/{name}.png" for folder in folders for name in "ab"]
+    assert len(names_in("out")) == 17
+
+
+def test_a_start_by_name_is_the_images_own_whichever_others_are_run():
+    segment("p1/a.png -o out", PROMPTS[0])
+    segment("p2 -o out", PROMPTS[1])
+    for images, expected in ("p2", [15]), ("p1/a.png p2", [8, 15]):
+        run(f"refine {images} --start out/{{name}}_contour.csv -o again{len(expected)} -f table")
+        assert [radius for _, radius in areas(f"again{len(expected)}/refined_measurements.csv")] == expected
+    shutil.copytree("p2", "p3")
+    assert run("refine p3 --start out/{name}_contour.csv -o third").exit_code == 1
+
+
+def test_another_spelling_of_a_frame_is_the_same_frame():
+    tifffile.imwrite("a.tif", np.array([np.asarray(Image.open("p1/a.png"))] * 2), imagej=True, metadata={"axes": "TYX"})
+    segment("a.tif --frame 1 -o out -f csv,table", PROMPTS[0])
+    segment("a.tif --frame T=1 -o out -f table --overwrite", PROMPTS[1])
+    assert (areas(), names_in("out")) == ([("a.tif", 13)], ["a_frameT1_contour.csv", "measurements.csv"])
+
+
+def test_a_redo_that_names_the_images_own_file_renews_the_rest():
+    segment("p1 -o out", PROMPTS[0])
+    segment("p1/a.png -o out/a_contour.csv --overwrite", PROMPTS[1])
+    assert areas() == [("p1/a.png", 13), ("p1/b.png", 9)]
+
+
+def test_a_copy_of_a_folder_leaves_the_originals_table_alone():
+    segment("p1 -o out --table all.csv", PROMPTS[0])
+    shutil.copytree("out", "trial")
+    segment("p1/a.png -o trial --overwrite", PROMPTS[1])
+    assert areas("all.csv") == [("p1/a.png", 8), ("p1/b.png", 9)]
+
+
+def test_an_image_may_be_renamed_or_taken_out():
+    segment("p1 -o out -f csv", PROMPTS[0])
+    Path("p1/a.png").rename("p1/c.png")
+    segment("p1 -o out -f csv", PROMPTS[0])
+    assert areas() == [("p1/b.png", 9), ("p1/c.png", 8)]
+    Path("out/b_contour.csv").unlink()
+    header, _, last = Path("out/measurements.csv").read_text().splitlines(keepends=True)
+    Path("out/measurements.csv").write_text(header + last)
+    segment("p1/c.png -o out -f csv", PROMPTS[0])
+    assert (areas(), names_in("out")) == ([("p1/c.png", 8)], ["c_contour.csv", "measurements.csv"])
+
+
+@pytest.mark.parametrize(
+    "edit", [lambda number, line: f"{number or ''},{line}", lambda _, line: line.rpartition(",")[0]]
+)
+def test_an_edited_table_of_the_first_release_loses_neither_rows_nor_edits(edit):
+    path = shutil.copytree(RELEASED, Path("out")) / "measurements.csv"
+    path.write_text(edited := "\n".join(itertools.starmap(edit, enumerate(path.read_text().splitlines()))))
+    Path("p1").rename("moved")
+    assert segment("p2 -o out", PROMPTS[2]).exit_code == 0
+    segment("moved/b.png -o out --overwrite", PROMPTS[1])
+    expected = [("moved/b.png", 14), ("p1/a.png", 8), ("p1/a.png", 13), ("p2/a.png", 10), ("p2/a.png", 15)]
+    assert areas() == areas("out/measurements_2.csv") == expected
+    assert Path("out/measurements_edited.csv").read_text() == edited
 
 
 def test_a_track_that_is_redone_renews_its_other_files():

@@ -32,6 +32,12 @@ def with_alpha(gaps):
     return np.uint8(np.dstack([np.where(gaps, 255, IMAGE)] * 3 + [255 * ~gaps]))
 
 
+def with_mask_page(name, gaps):
+    with tifffile.TiffWriter(name) as tiff:
+        tiff.write(np.uint8(IMAGE * ~gaps), metadata=None)
+        tiff.write(~gaps, photometric="mask", subfiletype=4, metadata=None)
+
+
 MARKINGS = {
     **{
         str(value): lambda gaps, value=value: np.float32(np.where(gaps, value, IMAGE))
@@ -50,6 +56,13 @@ MARKINGS = {
         "a.tif",
         lambda name: tifffile.imwrite(
             name, np.int16(np.where(gaps, -32768, IMAGE)), extratags=[(42113, "s", 0, "-32768")]
+        ),
+    ),
+    "GDAL's mask": lambda gaps: from_file("a.tif", lambda name: with_mask_page(name, gaps)),
+    "CT without the tag": lambda gaps: from_file(
+        "a.dcm",
+        lambda name: write_dicom(
+            name, np.int16(np.where(gaps, -3024, IMAGE)), **({} if gaps[0, 0] else {"PixelPaddingValue": -3024})
         ),
     ),
     "DICOM": lambda gaps: from_file(

@@ -128,10 +128,25 @@ def test_a_label_in_the_hole_of_another_and_specks():
     assert not first.intersects(second)
 
 
-def test_a_tracker_follows_a_hole_as_it_closes():
-    frames = [np.roll((25 - time < RADII) & (RADII < 50), 3 * time, 1) for time in range(10)]
+@pytest.mark.parametrize(("first", "rate"), [(25, -1), (29, 0.75), (40, -0.75)])
+def test_a_tracker_follows_a_wall_that_moves_and_changes(first, rate):
+    frames = [np.roll((first + rate * time < RADII) & (RADII < 50), 3 * time, 1) for time in range(20)]
     tracker = fs.Tracker(frames[0], frames[0])
-    assert min(dice(tracker.update(frame).mask(), frame) for frame in frames[1:]) > 0.97
+    assert [tracker.update(frame).area for frame in frames[1:]] == pytest.approx(np.sum(frames[1:], (1, 2)), rel=0.02)
+
+
+@pytest.mark.parametrize("slit", [0, 0.01, -0.01])
+@pytest.mark.parametrize("inner", [10, 35])
+def test_a_start_that_goes_in_through_a_slit_has_a_hole(slit, inner):
+    turns, wall = np.exp(1j * np.linspace(slit, 2 * np.pi - slit, 60)), (inner < RADII) & (RADII < 60)
+    path = np.concatenate([61 * turns, (inner - 1) * turns[::-1]])
+    assert dice(fs.refine(wall, np.c_[path.real, path.imag] + 70).mask(), wall) > 0.995
+
+
+def test_the_largest_piece_decides_and_a_shape_ends_at_the_frame():
+    start = as_drawn([fs.box(0, 200, 3, 203), fs.circle((70, 70), 42)], SHAPE)
+    assert fs.refine(RADII < 40, start).status == fs.Tracker(RADII < 40, start).update(RADII < 40).status == "converged"
+    assert fs.Outline(fs.box(-10, 0, 10, 5), "area").on(RING).area == 50
 
 
 def test_a_disk_does_not_score_as_a_ring():

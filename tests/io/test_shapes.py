@@ -114,6 +114,11 @@ def test_a_column_parts_polygons(heading):
     assert areas("a.csv") == {None: 8}
 
 
+def test_a_name_may_be_given_once_and_a_total_is_no_point():
+    Path("a.csv").write_text("name;label;x;y\nLeft;1;0;0\n;1;4;0\nLEFT;1;4;4\nTotal;3;8;4\n")
+    assert [(each.name, each.on(RING).area) for each in fs.read_outlines("a.csv")] == [("Left", 8)]
+
+
 def test_napari_and_cellpose():
     Path("points.csv").write_text("index,axis-0,axis-1,axis-2\n0.0,2.0,10.5,20.0\n1.0,2.0,30.0,40.0\n2.0,4.0,5.0,6.0\n")
     assert [(each.kind, each.frame, each.points.tolist()) for each in fs.read_outlines("points.csv")] == [
@@ -171,6 +176,21 @@ def test_paints_that_touch_on_a_clear_layer_are_two_objects(blur):
     layer[..., :3] *= 255 / layer[..., 3:].clip(1e-9)
     Image.fromarray(np.uint8(layer.round().clip(0, 255))).save("a.png")
     assert sorted(areas("a.png").values()) == pytest.approx([red.sum(), green.sum()], rel=0.01)
+
+
+@pytest.mark.parametrize("ground", [0, 255])
+def test_a_mask_with_clear_margins_or_with_its_object_erased(ground):
+    grey, alpha = np.where(RADII < 30, 255 - ground, ground), 255 * (COLUMNS < 140)
+    Image.fromarray(np.uint8(np.dstack([grey, alpha]))).save("a.png")
+    Image.fromarray(np.uint8(np.dstack([grey, 255 * (RADII >= 30)]))).save("b.png")
+    for found in areas("a.png"), areas("a.png", background=ground), areas("b.png"):
+        assert [*found.values()] == [(RADII < 30).sum()]
+
+
+def test_no_data_in_a_mask_is_background():
+    np.save("a.npy", np.where(RING, 3, np.where(ROWS < 60, np.nan, -9999)))
+    assert areas("a.npy") == {3: RING.sum()}
+    assert len(fs.refine(RING, np.where(RING, 1, np.nan)).rings) == 2
 
 
 @pytest.mark.parametrize("has_palette", [True, False])

@@ -178,11 +178,29 @@ def test_slices_go_by_position(numbers):
     assert tracked_means() == [0, 1, 2, 3, 4, 5]
 
 
-@pytest.mark.parametrize("tag", ["EchoNumbers", "EchoTime"])
+@pytest.mark.parametrize("tag", ["EchoNumbers", "EchoTime", "ImageType"])
 def test_echoes_are_kept_apart(tag):
-    write_slices((10 * echo + z, z, {tag: echo + 1}) for z, echo in np.ndindex(3, 2))
+    write_slices((10 * echo + z, z, {tag: str(echo + 1)}) for z, echo in np.ndindex(3, 2))
     assert "2 echoes" in run("track scan").stderr
     assert tracked_means("--channel", "1") == [10, 11, 12]
+
+
+def test_a_localizer_is_named_and_a_slice_location_will_do():
+    write_slices(((z, 0, {"SliceLocation": z}) for z in (2, 0, 1)), ImagePositionPatient=None)
+    assert tracked_means() == [0, 1, 2]
+    write_slices([(0, 0, {"ImageOrientationPatient": [1, 0, 0, 0, 1, 0]})])
+    assert "3x0 lies across" in run("track scan").stderr
+
+
+def test_a_fourth_band_and_a_pages_own_resolution():
+    tifffile.imwrite("a.tif", bands := np.dstack([RAMP] * 4), photometric="rgb", extrasamples=[0], metadata=None)
+    np.testing.assert_array_equal(fs.read_image("a.tif"), bands, strict=True)
+    tifffile.imwrite("pages.tif", bands.T, photometric="rgb", planarconfig="separate")
+    assert len(list(fs.read_frames("pages.tif"))) == 4
+    with tifffile.TiffWriter("b.tif") as tiff:
+        for dots in 20_000, 10_000:
+            tiff.write(RAMP, resolution=(dots, dots), resolutionunit="centimeter", metadata=None)
+    assert [plane.pixel_size.width for plane in fs.read_frames("b.tif")] == [0.5, 1]
 
 
 def test_slices_that_repeat_in_time_need_a_choice():

@@ -10,7 +10,7 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from fastsnake.contour import Contour, Status
-from fastsnake.core.rings import geometry_of, union_of
+from fastsnake.core.rings import by_area, geometry_of, union_of
 from fastsnake.io.shapes.outline import About, Add, Kind, Outline, Outlined, checked_points, named, printable
 from fastsnake.io.stacks.stack import Refusal
 from fastsnake.kernels.compiler import Floats
@@ -76,7 +76,7 @@ def _from_geojson(node: Any, properties: dict[str, Any]) -> Iterator[Outline]:
     elif isinstance(kind, str) and (shape := _KINDS.get(kind.removeprefix("Multi"))):
         parts = [part for part in (node["coordinates"] if kind.startswith("Multi") else [node["coordinates"]]) if part]
         if shape == "area":
-            shapes = [union_of([[_points(ring, True) for ring in part if ring] for part in parts])]
+            shapes = [union_of(by_area([[_points(ring, True) for ring in part if ring] for part in parts]))]
         else:
             shapes = [[_points(part, False)] for part in ([parts] if shape == "points" else parts)]
         plane = node.get("plane") or {}

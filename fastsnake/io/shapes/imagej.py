@@ -16,7 +16,7 @@ from roifile import ROI_OPTIONS, ROI_SUBTYPE, ROI_TYPE, ImagejRoi
 
 from fastsnake import starts
 from fastsnake.contour import Contour
-from fastsnake.core.rings import Rings, Shape
+from fastsnake.core.rings import Rings, by_area
 from fastsnake.io.shapes import curves
 from fastsnake.io.shapes.outline import (
     MOST_BYTES,
@@ -77,7 +77,12 @@ def _outlines(data: bytes, name: str) -> list[Outline]:
         parts = {roi.position: rings}
     return [
         named(
-            part, kind, roi.name or name, {"frame": page - 1} if page > 0 else frame, counts_channels=page > 0, **facts
+            part,
+            kind,
+            roi.name or name,
+            {"frame": page - 1} if page > 0 else frame,
+            numbering="stack" if page > 0 else "axes",
+            **facts,
         )
         for page, part in parts.items()
         if part
@@ -95,7 +100,7 @@ def _rings(roi: ImagejRoi, is_area: bool) -> Rings:
     rings = [checked_points(ring[:, ::-1], is_area) - 0.5 * is_area for ring in rings]
     if roi.options & ROI_OPTIONS.SPLINE_FIT and roi.roitype != ROI_TYPE.POINT and not roi.composite:
         return [curves.spline_through(rings[0], is_area)]
-    return sorted(rings, key=lambda ring: -Shape([ring]).area) if len(rings) > 1 else rings
+    return [ring for (ring,) in by_area([[ring] for ring in rings])]
 
 
 def _within_bounds(roi: ImagejRoi) -> Floats:

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from fastsnake._many.labels import objects_of
 from fastsnake.contour import as_drawn
+from fastsnake.core.gaps import gaps_as_zero
 from fastsnake.io.shapes.outline import Outline
 from fastsnake.plane import Plane
 
@@ -16,7 +17,7 @@ _MOST_LONE = 0.1  # pixels unlike all four neighbours, for each change along a r
 _CLEAR_MAJORITY = 0.9  # of the border
 _WHITES = 1, 255, 65535
 # Pascal VOC and the sets that follow it draw a rim of this index, about 5 px wide, where they give no label.
-_VOID, _VOID_COLOUR, _WIDEST_VOID, _MOST_CLASSES = 255, (224, 224, 192), 12, 100
+_VOID, _VOID_COLOUR, _WIDEST_VOID, _MOST_CLASSES = 255, (224, 224, 192), 7, 100
 _MOST_PAINTS = 4096
 
 
@@ -33,10 +34,9 @@ def read(plane: Plane, background: Background) -> list[Outline]:
 
 def labels_in(plane: Plane, background: Background = None) -> NDArray[Any]:
     """Whole numbers with 0 for the background, or for a plain mask bools. Colours are numbered in order."""
-    picture, alpha = np.atleast_3d(np.ma.filled(plane.values, 0)), plane.alpha
+    picture, alpha = np.atleast_3d(gaps_as_zero(plane.values)), plane.alpha
     if alpha is not None and plane.indices is None and alpha.min() < alpha.max() / 2:
-        return _painted_on_clear(_packed(picture), alpha)
-    picture = np.nan_to_num(picture, nan=0) if picture.dtype.kind == "f" else picture
+        return _without_ground(_painted_on_clear(_packed(picture), alpha), picture, background)
     is_colour = picture.shape[2] > 1 and bool((picture != picture[..., :1]).any())
     has_indices = plane.indices is not None and (is_colour or alpha is not None)
     values = plane.indices if has_indices else _numbered(_packed(picture)) if is_colour else picture[..., 0]
@@ -50,10 +50,12 @@ def labels_in(plane: Plane, background: Background = None) -> NDArray[Any]:
         ground = _named_ground(values, picture, background, has_indices)
     else:
         # In a palette, black or what is clear may have any index.
-        blacks = values[~picture.any(2)] if has_indices and (is_plain or alpha is not None) else values[:0, 0]
-        ground = _usual_ground(
-            values, blacks[0] if len(blacks) else 0, is_plain, picture if is_colour and not has_indices else None
+        blacks = values[~picture.any(2)] if has_indices else values[:0, 0]
+        is_black_ground = len(blacks) and (
+            is_plain or alpha is not None or (_border_of(values) == blacks[0]).mean() > 0.5
         )
+        colours = picture if is_colour and not has_indices else None
+        ground = _usual_ground(values, blacks[0] if is_black_ground else 0, is_plain, colours)
     if is_plain and ground in (low, high) and (ground or high in _WHITES or high % 1):
         return values != ground
     if not ground:
@@ -61,6 +63,28 @@ def labels_in(plane: Plane, background: Background = None) -> NDArray[Any]:
     return np.where(
         values == ground, 0, np.where(values == 0, int(high) + 1, values.astype(np.result_type(values, np.int64)))
     )
+
+
+def _border_of(values: NDArray[Any]) -> NDArray[Any]:
+    return np.concatenate([values[0], values[-1], values[1:-1, 0], values[1:-1, -1]])
+
+
+def _without_ground(paints: NDArray[Any], picture: NDArray[Any], background: Background) -> NDArray[Any]:
+    """A layer may have a ground of its own, with clear margins, or with the objects erased from it."""
+    if background is not None:
+        return np.where(
+            paints == _named_ground(np.where(paints, paints, -1), picture, background, False),
+            paints.dtype.type(0),
+            paints,
+        )
+    if paints.dtype == bool:
+        return ~paints if _border_of(paints).mean() > _CLEAR_MAJORITY else paints
+    rows, columns = np.flatnonzero(paints.any(1)), np.flatnonzero(paints.any(0))
+    box = np.s_[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
+    met = np.bincount(_border_of(paints[box]), minlength=2)[1:]
+    colour = picture[paints == (ground := met.argmax() + 1)][0]
+    is_ground = met.max() > _CLEAR_MAJORITY * met.sum() and (colour == colour[0]).all() and colour[0] in (0, *_WHITES)
+    return np.where(paints == ground, 0, paints - (paints > ground)) if is_ground else paints
 
 
 def _packed(picture: NDArray[Any]) -> NDArray[Any]:
@@ -98,8 +122,7 @@ def _without_void(values: NDArray[Any], picture: NDArray[Any]) -> NDArray[Any]:
 
 def _usual_ground(values: NDArray[Any], black: Any, is_plain: bool, colours: NDArray[Any] | None) -> Any:
     """Black, unless another value holds most of the border. The values may only number the `colours`."""
-    border = np.concatenate([values[0], values[-1], values[1:-1, 0], values[1:-1, -1]])
-    found, counts = np.unique(border, return_counts=True)
+    found, counts = np.unique(border := _border_of(values), return_counts=True)
     ground, share, has_black = found[counts.argmax()], counts.max() / len(border), bool((values == black).any())
     if ground == black or (share <= 0.5 and (has_black or not is_plain)):
         return black
@@ -127,7 +150,7 @@ def _named_ground(values: NDArray[Any], picture: NDArray[Any], background: int |
             is_ground = picture[..., :3] == ImageColor.getrgb(str(background))[:3]
         except ValueError:
             raise ValueError(f"background must be a number, or a colour such as white; not {background!r}") from None
-    found = values[is_ground.all(2)]
+    found = values[is_ground.all(2) & (values >= 0)]
     return found[0] if found.size else -1 if (values == 0).any() else 0
 
 

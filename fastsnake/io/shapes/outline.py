@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from fastsnake.contour import Contour, as_drawn
 from fastsnake.contours import Contours
 from fastsnake.core.gaps import MOST_CHANNELS, Image
+from fastsnake.core.rings import within
 from fastsnake.core.units import PixelSize
 from fastsnake.io.stacks.stack import Refusal
 from fastsnake.kernels.anneal import MAX_POINTS
@@ -50,8 +51,9 @@ class Outline:
         Its class, such as QuPath's "Tumor: Positive".
     channel : int or None
         The one that it was drawn on, if the file gives one.
-    counts_channels : bool
-        Whether `frame` is a place in an ImageJ stack, which counts every channel of every slice.
+    numbering : "axes", "stack" or "order"
+        Whether the names in `frame` hold; or it is a place in an ImageJ stack, which counts every channel of every
+        slice; or it has an index for each of the image's axes in order, as napari gives them.
     """
 
     points: Floats = dataclasses.field(repr=False)
@@ -64,7 +66,7 @@ class Outline:
     other_rings: tuple[Floats, ...] = dataclasses.field(default=(), repr=False)
     classification: str = ""
     channel: int | None = None
-    counts_channels: bool = False
+    numbering: Literal["axes", "stack", "order"] = "axes"
 
     @property
     def rings(self) -> tuple[Floats, ...]:
@@ -76,8 +78,13 @@ class Outline:
         return self.kind in ("area", "table")
 
     def on(self, image: ArrayLike) -> Contour:
-        """As it was drawn, with all its rings, its name and its class: to measure, refine, plot or save."""
-        return as_drawn(self.rings, Image.of(image, most_channels=MOST_CHANNELS).shape, self.closed)._named_as(self)
+        """As a result, with all its rings, its name and its class. Of an area, only what lies in the image is kept."""
+        height, width = shape = Image.of(image, most_channels=MOST_CHANNELS).shape
+        if self.contour and self.contour.shape != shape:
+            raise ValueError(f"image has shape {shape}, but this outline belongs to one of {self.contour.shape}")
+        is_area = self.closed and len(self.points) > 2
+        rings = within(self.rings, (-0.5, -0.5, height - 0.5, width - 0.5)) if is_area else self.rings
+        return as_drawn(rings, shape, self.closed)._named_as(self)
 
 
 def named(rings: Sequence[Floats], kind: Kind, name: str, frame: dict[str, int], **facts: Any) -> Outline:

@@ -75,14 +75,15 @@ def marked(table: bytes, to_come: str = "") -> bytes:
 
 
 def rows_in(table: bytes) -> list[Row] | None:
-    """Of a table of ours, even if a spreadsheet has saved it since; None for any other file."""
+    """Of a table of ours, even if it has been edited since; None for any other file."""
     lines = io.StringIO(table.decode("utf-8-sig", errors="replace"), newline="")
     try:
         reader = csv.DictReader(
             lines, delimiter=csv.Sniffer().sniff(lines.readline(1 << 16), ",;\t").delimiter, restkey=""
         )
         lines.seek(0)
-        if not {*COLUMNS} <= {*(reader.fieldnames or ())}:
+        headings = {*(reader.fieldnames or ())}
+        if not {"file", "status"} <= headings or 2 * len(headings & {*COLUMNS}) < len(COLUMNS):
             return None
         return [
             {column: _value(column, str(cell or "")) for column, cell in row.items()}

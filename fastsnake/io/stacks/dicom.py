@@ -21,13 +21,17 @@ _CENTIMETRES = 3  # as an ultrasound region's unit
 
 # The most direct first: of the patient, of the detector, of a radiotherapy image's plane, and of a scanned film.
 _SPACINGS = "PixelSpacing", "ImagerPixelSpacing", "ImagePlanePixelSpacing", "NominalScannedPixelSpacing"
+_BELOW_AIR, _CT_CLASSES = -1500, (uid.CTImageStorage, uid.EnhancedCTImageStorage)  # in Hounsfield units
 _PADDINGS = {"u": "Pixel", "i": "Pixel", "f": "FloatPixel", "d": "DoubleFloatPixel"}
 _SYNTAXES = {
     (True, True): uid.ImplicitVRLittleEndian,
     (False, True): uid.ExplicitVRLittleEndian,
     (False, False): uid.ExplicitVRBigEndian,
 }
-_ECHO_TAGS, _TIME_TAGS = ("EchoNumbers", "EchoTime"), ("TemporalPositionIdentifier", "TriggerTime", "InstanceNumber")
+_ECHO_TAGS, _TIME_TAGS = (
+    ("EchoNumbers", "EchoTime", "DiffusionBValue"),
+    ("TemporalPositionIdentifier", "TriggerTime", "InstanceNumber"),
+)
 
 # What Pillow, which pydicom turns to first, cannot decode.
 _CODECS = {
@@ -84,6 +88,9 @@ class Dicom(Stack):
             values = through_palette(values.view(f"u{values.itemsize}"), apply_color_lut(entries, header)[:, :3])
         elif values.ndim == 2:
             values, padding = self._rescaled(values, index), self._padding(values)
+            # Many scanners leave out the tag.
+            if padding is None and values[0, 0] <= _BELOW_AIR and header.get("SOPClassUID") in _CT_CLASSES:
+                padding = values == values[0, 0]
         return Decoded(
             values, self._pixel_size(index), header.PhotometricInterpretation == "MONOCHROME1", padding=padding
         )
@@ -158,6 +165,7 @@ class Place(NamedTuple):
 
     series: str
     echo: tuple[float, ...]
+    image_type: tuple[str, ...]  # such as magnitude or phase
     orientation: tuple[float, ...]
     depth: float | None
     time: tuple[float, ...]
@@ -167,7 +175,10 @@ class Place(NamedTuple):
         header = pydicom.dcmread(file, stop_before_pixels=True, force=True)
         echo, time = (tuple(float(_pair(header.get(tag))[0] or 0) for tag in tags) for tags in (_ECHO_TAGS, _TIME_TAGS))
         orientation = tuple(round(float(each), 2) for each in header.get("ImageOrientationPatient") or ())
-        return cls(header.get("SeriesInstanceUID", ""), echo, orientation, _depth(header, header), time)
+        if (depth := _depth(header, header)) is None and header.get("SliceLocation") is not None:
+            depth = float(header.SliceLocation)
+        image_type = tuple(np.atleast_1d(header.get("ImageType") or ()).tolist())
+        return cls(header.get("SeriesInstanceUID", ""), echo, image_type, orientation, depth, time)
 
 
 def is_available(syntax: str) -> bool:

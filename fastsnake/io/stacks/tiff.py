@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from tifffile import EXTRASAMPLE, PHOTOMETRIC, RESUNIT
 
 from fastsnake.core.gaps import HUGE
-from fastsnake.core.units import PixelSize, stated_size
+from fastsnake.core.units import PIXELS, PixelSize, ratio, stated_aspect, stated_size
 from fastsnake.io.stacks import ome, stack
 from fastsnake.io.stacks.axes import UNNAMED, letters_of, names_of
 from fastsnake.io.stacks.calibration import calibrated
@@ -59,6 +59,7 @@ class Tiff(Stack):
         self._series = [
             self._series_of(each, number) for number, each in enumerate(every) if not (number and _is_aside(each))
         ]
+        self._masks = [each for each in every[1:] if each.keyframe.is_mask]
         sizes = {self._axis: len(self._series)} if len(self._series) > 1 else {}
         for series in self._series:
             sizes |= {name: max(size, sizes.get(name, 1)) for name, size in series.sizes.items()}
@@ -92,7 +93,7 @@ class Tiff(Stack):
         is_channels = page.photometric in _GREY and not (page.samplesperpixel == 2 and _has_alpha(page))
         if is_bare and "S" not in letters and pages.shape[-1] > 1:
             letters = letters_of(pages.shape, pages.dtype)
-        elif is_bare and letters.endswith("SYX") and page.dtype != np.uint8:
+        elif is_bare and letters.endswith("SYX") and (page.dtype != np.uint8 or page.samplesperpixel > 3):
             letters = letters.replace("S", "Q")
         elif is_channels or (is_bare and letters_of(pages.shape, pages.dtype).endswith("C")):
             letters = letters.replace("S", "C")
@@ -115,7 +116,11 @@ class Tiff(Stack):
         has_alpha = _has_alpha(page) and shown.shape[2:] in ((2,), (4,))
         if has_alpha and page.extrasamples[0] == EXTRASAMPLE.ASSOCALPHA:
             shown = _unmultiplied(shown)
-        decoded = Decoded(shown, self._pixel_size(series), is_negative, indices, has_alpha, _no_data(values, page))
+        # Pages that are only alike each have their own resolution.
+        is_loose = series.pages.kind in ("generic", "uniform") and series.names[0] == UNNAMED and index[0] > 0
+        size = self._pixel_size(series, series.pages[index[0]].aspage() if is_loose else page)
+        padding = self._transparency_mask(series) if (no_data := _no_data(values, page)) is None else no_data
+        decoded = Decoded(shown, size, is_negative, indices, has_alpha, padding)
         return stack.upright(decoded, page.tags.valueof("Orientation"))
 
     def _samples(self, series: _Series, index: list[int]) -> NDArray[Any]:
@@ -159,17 +164,26 @@ class Tiff(Stack):
                 values.dtype
             ), False
         if kind == PHOTOMETRIC.RGB or (kind == PHOTOMETRIC.YCBCR and page.compression in (6, 7, 33005)):
-            return values[..., : 3 + _has_alpha(page)], False
+            # A further sample that is not alpha is a band, unless it only pads.
+            is_band = values.shape[2] > 3 and not _has_alpha(page) and np.ptp(values[..., 3:]) > 0
+            return values if is_band else values[..., : 3 + _has_alpha(page)], False
         if kind not in _GREY:
             raise Refusal(f"its colours are stored as {getattr(kind, 'name', kind)}; save it as RGB or grey")
         return values, False
 
-    def _pixel_size(self, series: _Series) -> PixelSize | None:
-        tiff, page = self._tiff, series.pages.keyframe
+    def _transparency_mask(self, series: _Series) -> NDArray[np.bool_] | None:
+        """A page of its own, as GDAL writes it."""
+        found = next((each for each in self._masks if each.shape == series.size), None)
+        return None if found is None else found.asarray() == 0
+
+    def _pixel_size(self, series: _Series, page: Any) -> PixelSize | None:
+        tiff = self._tiff
         if self._ome_sizes and (size := self._ome_sizes[series.number]):
             return size
         (columns, rows), facts = page.resolution, tiff.imagej_metadata or {}
         if "unit" in facts and columns and rows:
+            if ratio(str(facts["unit"]), PIXELS) == 1:
+                return stated_aspect(columns, rows)
             per_unit = (
                 1e4 if (page.resolutionunit, facts["unit"]) == (RESUNIT.CENTIMETER, "um") else 1
             )  # as ImageJ reads it
