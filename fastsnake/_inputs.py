@@ -209,7 +209,8 @@ def extremes(image: NDArray[Any]) -> tuple[float, float]:
     image = image[..., :: -1 if image.strides[-1] < 0 else 1]
     image = image.swapaxes(0, 1) if is_column_major(image) else image
     for top, bottom in row_slices(0, len(image), image[0].size * WORK_PER_CALL / _CACHED_VALUES):
-        low, high = min(float(image[top:bottom].min()), low), max(float(image[top:bottom].max()), high)
+        rows = image[top:bottom].ravel() if image.flags.c_contiguous else image[top:bottom]  # or NumPy takes a buffer
+        low, high = min(float(rows.min()), low), max(float(rows.max()), high)
         if math.isnan(low):
             break
     return low, high
