@@ -96,7 +96,9 @@ class Folder:
         job = self._with_own_name(job)
         contents, named = dict(zip(job.files, product.files, strict=True)), self._places.files
         own = {path: content for path, content in contents.items() if path not in named}
-        outputs = {job.files[path].name: digest_of([content]) for path, content in own.items()}
+        # A file that is left because it is an input has no digest, and so is renewed by a later run.
+        outputs = dict.fromkeys(job.entry.earlier.outputs if job.entry.earlier else (), "")
+        outputs |= {job.files[path].name: digest_of([content]) for path, content in own.items()}
         record = self._completed(
             job.entry, rows=product.rows, key=product.key, summary=product.summary, outputs=outputs
         )

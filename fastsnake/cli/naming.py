@@ -45,14 +45,14 @@ class Namer:
             self._holders.setdefault(name.casefold(), image)
 
     def entries_of(self, images: list[Path], reading: Reading) -> tuple[list[Entry], list[Path]]:
-        """And all images that the folder knows. Names are those that one run over all of these would give."""
+        """And all images that the folder knows. A new image is named as one run over all of these would name it."""
         records, known, holders, places = self._records, self._known, dict(self._holders), [*map(located, images)]
         ending, spot = reading.ending(), reading.place()
         homes = _recognised(places, known, self._carried)
         others = sorted({*known, *self._carried} - {*homes})
         # A link is named as its image was, unless both are given.
         places = [home if home.exists() else place for place, home in zip(places, homes, strict=True)]
-        # A run over all that there is decides how they are spelt and ordered, as a first run does.
+        # A run over all that there is decides how they are named, spelt and ordered, as a first run does.
         is_whole = not others and all(record.place == spot for some in known.values() for record in some)
         first_rank = 1 + max((record.rank for record in records.by_stem.values() if not is_whole), default=0)
         ranks = itertools.repeat(0) if sorted(places, key=order_of) == places else itertools.count(first_rank)
@@ -67,6 +67,7 @@ class Namer:
             former = (
                 earlier.name if earlier and earlier.key else self._unrecorded.get(home, earlier.name if earlier else "")
             )
+            name = name if is_whole else former or name
             name = next(each for each in _options(name, former) if holders.setdefault(each.casefold(), home) == home)
             said = earlier.file if earlier else own[0].file if own else carried[0]["file"] if carried else ""
             if said and home.exists() and not is_whole:

@@ -206,7 +206,7 @@ def _roles(rows: list[str], header: _Header, is_image: Callable[[str], bool]) ->
     )
     columns = [*itertools.zip_longest(names, *lines, fillvalue="")]
     if (files := _column_of_images(columns, places, is_image)) is not None:
-        places = {role: place for role, place in places.items() if place != files} | {"file": files}
+        places = {role: place for role, place in places.items() if place != files or role == "name"} | {"file": files}
     clean = functools.cache(lambda cell: from_text(cell.strip()))
     roles = {role: [*map(clean, columns[place][1:])] for role, place in places.items()}
     if "id" in roles and "shape-type" not in roles and not any(map(operator.eq, roles["id"], roles["id"][1:])):
