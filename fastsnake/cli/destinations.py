@@ -41,15 +41,13 @@ class Destinations:
         return Destinations([f"{file.parent}/", *others], [form], (), self._tag)
 
     def path_for(self, name: str, form: str) -> Path:
-        return self.in_folder(name, FORMATS[form].ending)
+        ending = FORMATS[form].ending
+        return (self.folder or Path()) / (name + (self._tag or "_contour" * ending.startswith(".")) + ending)
 
     def written_before(self, name: str) -> list[str]:
         """The formats in which the folder has files of ours by this name, going by the files alone."""
         forms = (each for each in FORMATS if self.folder and each != _TABLE)
         return [each for each in forms if (path := self.path_for(name, each)).is_file() and _is_ours(path, each)]
-
-    def in_folder(self, name: str, ending: str) -> Path:
-        return (self.folder or Path()) / (name + (self._tag or "_contour" * ending.startswith(".")) + ending)
 
 
 def _is_ours(path: Path, form: str) -> bool:

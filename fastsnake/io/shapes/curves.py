@@ -32,7 +32,7 @@ def spline_through(knots: Floats, closed: bool) -> Floats:
     bands[1:4] = before, 2 * (before + after), after
     if not closed:  # it is straight at its ends
         bands[1, :2] = bands[3, -2:] = bends[[0, -1]] = 0
-    seconds = np.column_stack([solve_pentadiagonal(bands, column, cyclic=closed) for column in bends.T])
+    seconds = solve_pentadiagonal(bands, bends, cyclic=closed)
     ahead = np.linspace(0, 1, min(_STEPS, _MOST_SAMPLES // len(knots) + 1), endpoint=False)[:, None, None]
     cubic = ((1 - ahead) ** 3 - 1 + ahead) * seconds + (ahead**3 - ahead) * np.roll(seconds, -1, 0)
     spans = (knots + ahead * chords + cubic * after[:, None] ** 2 / 6).swapaxes(0, 1)

@@ -163,14 +163,6 @@ class _BadRow(Exception):
     """Its index, and what is wrong with it."""
 
 
-def _load(rows: list[str], header: _Header, columns: list[int], dtype: type, lack: str) -> Any:
-    unread = iter(rows)
-    try:
-        return np.loadtxt(unread, dtype, None, header.separator, usecols=columns, ndmin=2, quotechar='"')
-    except ValueError:
-        raise _BadRow(len(rows) - operator.length_hint(unread) - 1, f"lacks {lack}") from None
-
-
 def _numbers(rows: list[str], header: _Header) -> Floats:
     separator, width, text = header.separator, len(header.names), "\n".join(rows)
     if text.count(separator or " ") != len(rows) * (width - 1):
@@ -182,7 +174,12 @@ def _numbers(rows: list[str], header: _Header) -> Floats:
         text = re.sub(r'("-?\d*),(?!\d{3}")(\d+")', r"\1.\2", text) if separator == "," else text.replace(",", ".")
         rows = text.replace("−", "-").split("\n")
     columns = [header.names.index(name) for name in header.wanted]
-    numbers = _load(rows, header, columns, float, f"a number for {' or '.join(header.wanted)}")
+    unread = iter(rows)
+    try:
+        numbers = np.loadtxt(unread, float, None, separator, usecols=columns, ndmin=2, quotechar='"')
+    except ValueError:
+        failed = len(rows) - operator.length_hint(unread) - 1
+        raise _BadRow(failed, f"lacks a number for {' or '.join(header.wanted)}") from None
     if not (is_finite := np.isfinite(numbers).all(1)).all():
         raise _BadRow(int(is_finite.argmin()), "holds a number that is not finite")
     return numbers
